@@ -1,0 +1,51 @@
+"""Find, follow and locate enrolled objects in camera frames. Importing this package needs no ROS."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mitd_ros.errors import EnrollmentError, LibraryError, MitdError
+from mitd_ros.settings import Settings
+
+if TYPE_CHECKING:
+    from mitd_ros.library.library import Library
+    from mitd_ros.library.report import EnrollmentReport
+    from mitd_ros.pipeline.capture import Capture
+    from mitd_ros.pipeline.detection import Detection
+    from mitd_ros.pipeline.detector import Detector
+    from mitd_ros.pipeline.tracker import Tracker
+    from mitd_ros.vision.camera import Camera
+    from mitd_ros.vision.classifier import TemplateClassifier
+
+__version__ = "0.1.0"
+__all__ = [
+    "Camera",
+    "Capture",
+    "Detection",
+    "Detector",
+    "EnrollmentError",
+    "EnrollmentReport",
+    "Library",
+    "LibraryError",
+    "MitdError",
+    "Settings",
+    "TemplateClassifier",
+    "Tracker",
+]
+
+# Loaded on first use: OpenCV and Numba take longer to import than `mitd --help` may.
+_MODULES = {
+    "Camera": "vision.camera",
+    "Capture": "pipeline.capture",
+    "Detection": "pipeline.detection",
+    "Detector": "pipeline.detector",
+    "EnrollmentReport": "library.report",
+    "Library": "library.library",
+    "TemplateClassifier": "vision.classifier",
+    "Tracker": "pipeline.tracker",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

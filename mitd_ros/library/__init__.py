@@ -1,0 +1,1 @@
+"""Enrolment, useful-feature selection and the store on disk."""

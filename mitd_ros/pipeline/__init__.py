@@ -1,0 +1,1 @@
+"""Candidates, their confirmation, the detector, the tracker and pose."""

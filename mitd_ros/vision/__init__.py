@@ -1,0 +1,1 @@
+"""SIFT, the vocabulary, tangent distance and geometry: arrays in, arrays out."""
