@@ -1,0 +1,1 @@
+"""Image encodings, files, videos, bags, drawing and rendered scenes."""

@@ -1,0 +1,83 @@
+"""Picture files as people save them."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from mitd_ros.errors import MitdError
+from mitd_ros.limits import MAX_FILE_BYTES, MAX_PIXELS, check_pixels
+from mitd_ros.media.depth import BitDepth, narrow_colours
+
+# Pillow's own limit is below the largest phone photos.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+Image.init()
+# Not all that Pillow knows: for some formats, such as EPS, it would start another program on a stranger's data.
+_FORMATS = [name for name in ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "PPM", "AVIF") if name in Image.OPEN]
+_FOREIGN = {b"ftyphei": "HEIC", b"ftypmif1": "HEIF", b"ftypavi": "AVIF", b"ftypcrx": "camera raw", b"%PDF": "PDF"}
+_FOREIGN |= {b"<svg": "SVG", b"8BPS": "Photoshop", b"JXL ": "JPEG XL", b"%!PS": "PostScript", b"jP  ": "JPEG 2000"}
+
+
+def read_image(path: str | Path) -> np.ndarray:
+    """Read a picture as a person sees it: upright, uint8, and grey, BGR or BGRA. Raises `MitdError`."""
+    try:
+        _check_bytes(Path(path).stat().st_size, str(path))
+        return decode_image(Path(path).read_bytes(), str(path))
+    except OSError as error:
+        raise MitdError(f"cannot read {path}: {error.strerror}") from error
+
+
+def decode_image(data: bytes, what: str) -> np.ndarray:
+    """As `read_image`, for a file's contents. `what` names them in errors."""
+    with open_picture(data, what) as picture:
+        return _pixels(ImageOps.exif_transpose(picture))
+
+
+@contextmanager
+def open_picture(data: bytes, what: str) -> Iterator[Image.Image]:
+    """Read only a picture's header and check the limits. Failures to decode it in the block become `MitdError`."""
+    _check_bytes(len(data), what)
+    try:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
+            check_pixels(*picture.size, what)
+            yield picture
+    except MitdError:
+        raise
+    except UnidentifiedImageError:
+        raise MitdError(f"{what} {_explain(data)}") from None
+    except Image.DecompressionBombError:
+        raise MitdError(f"{what} has too many pixels; the limit is {MAX_PIXELS // 10**6} megapixels") from None
+    except Exception as error:  # decoders raise many kinds on damaged data
+        raise MitdError(f"{what} is damaged: {error}") from error
+
+
+def _check_bytes(size: int, what: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise MitdError(f"{what} has {size} bytes; the limit for a picture is {MAX_FILE_BYTES >> 20} MiB")
+
+
+def _explain(data: bytes) -> str:
+    if not data:
+        return "is empty"
+    for mark, name in _FOREIGN.items():
+        if mark in data[:256]:
+            return f"is in {name} format, which cannot be read; save it as JPEG or PNG"
+    return f"is damaged, or in none of the formats that can be read ({', '.join(_FORMATS)})"
+
+
+def _pixels(picture: Image.Image) -> np.ndarray:
+    if picture.mode.startswith(("I", "F")):
+        values = np.asarray(picture)
+        if picture.mode == "F" or values.min() < 0 or values.max() > 0xFFFF:
+            values = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
+            return cv2.normalize(values, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+        return BitDepth().narrow(values.astype(np.uint16))
+    if picture.mode.endswith(("A", "a")) or "transparency" in picture.info:
+        return narrow_colours(cv2.cvtColor(np.asarray(picture.convert("RGBA")), cv2.COLOR_RGBA2BGRA), BitDepth())
+    if picture.mode in ("1", "L"):
+        return np.array(picture.convert("L"))
+    return cv2.cvtColor(np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB")), cv2.COLOR_RGB2BGR)
