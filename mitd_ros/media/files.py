@@ -37,6 +37,16 @@ def decode_image(data: bytes, what: str) -> np.ndarray:
         return _pixels(ImageOps.exif_transpose(picture))
 
 
+def write_image(path: Path, image: np.ndarray) -> None:
+    """Save a picture in the format that the suffix of `path` names."""
+    if not cv2.haveImageWriter(ascii(path.suffix)[1:-1]):
+        raise MitdError(f"cannot tell a picture format from the name {path}; end it in .jpg or .png")
+    is_encoded, data = cv2.imencode(path.suffix, image)
+    if not is_encoded:
+        raise MitdError(f"a picture of {image.shape[1]}x{image.shape[0]} pixels cannot be saved as {path}")
+    path.write_bytes(data.tobytes())
+
+
 @contextmanager
 def open_picture(data: bytes, what: str) -> Iterator[Image.Image]:
     """Read only a picture's header and check the limits. Failures to decode it in the block become `MitdError`."""

@@ -1,14 +1,22 @@
-"""One image of a source, with what is known about it."""
+"""Frames, and what every source of them offers."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mitd_ros.errors import MitdError
+
 if TYPE_CHECKING:
     from mitd_ros.vision.camera import Camera
+
+DEFAULT_RATE = 30.0
+"""Frames a second, where a source does not say."""
 
 
 @dataclass(frozen=True)
@@ -31,3 +39,34 @@ class Frame:
     camera: Camera | None = None
     header: Header | None = None
     """Only from a bag."""
+    redecode: Callable[[], np.ndarray] | None = None
+    """Gives the frame in colour, where `image` was decoded without."""
+
+    def in_colour(self) -> np.ndarray:
+        return self.redecode() if self.redecode else self.image
+
+
+class Source(ABC):
+    """Frames in order. Each iteration starts from the first, and raises `MitdError` if none can be read."""
+
+    count: int | None = None
+    """The number of frames that the source claims; a video's is an estimate."""
+    rate: float = DEFAULT_RATE
+    is_sequence: bool = True
+    """Whether the frames follow each other in time."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.problems: list[str] = []
+        """What the last iteration had to skip, and why."""
+
+    def __iter__(self) -> Iterator[Frame]:
+        self.problems, is_empty = [], True
+        for frame in self._frames():
+            is_empty = False
+            yield frame
+        if is_empty:
+            raise MitdError(f"{self.path} has no frame that can be read{''.join(f': {p}' for p in self.problems[:1])}")
+
+    @abstractmethod
+    def _frames(self) -> Iterator[Frame]: ...

@@ -9,7 +9,7 @@ import numpy as np
 
 from mitd_ros.errors import MitdError
 from mitd_ros.media.files import read_image
-from mitd_ros.media.frame import Frame
+from mitd_ros.media.frame import DEFAULT_RATE, Frame
 
 _FOLDER = Path(__file__).parent / "pictures"
 PICTURES = tuple(sorted(path.stem for path in _FOLDER.glob("*.jpg")))
@@ -17,7 +17,6 @@ SHAPE = (480, 640)
 FOCAL = 600.0
 DEMO_K = np.array([[FOCAL, 0, 319.5], [0, FOCAL, 239.5], [0, 0, 1]])
 DEMO_FRAMES = 120
-DEMO_RATE = 30.0
 
 
 def picture(name: str) -> np.ndarray:
@@ -143,7 +142,7 @@ def demo_clip() -> Iterator[Frame]:
         wall = paste(poster, place(poster, size=180, centre=centre, roll=roll).homography, wall)
     for index in range(DEMO_FRAMES):
         image = paste(reference, demo_placement(reference, index).homography, wall)
-        yield Frame(expose(image, rng, light=0.02), index / DEMO_RATE, f"demo#{index}", camera)
+        yield Frame(expose(image, rng, light=0.02), index / DEFAULT_RATE, f"demo#{index}", camera)
 
 
 def _corners(reference: np.ndarray, homography: np.ndarray) -> np.ndarray:

@@ -1,0 +1,157 @@
+"""Reading one camera from a rosbag2 (mcap or sqlite3), with no ROS."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from rosbags.rosbag2 import Reader
+from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys.store import Typestore
+
+from mitd_ros.errors import MitdError
+from mitd_ros.media.calibration import camera_from_message, check_camera
+from mitd_ros.media.depth import BitDepth
+from mitd_ros.media.encodings import decode_compressed, decode_raw
+from mitd_ros.media.frame import Frame, Header, Source
+from mitd_ros.vision.camera import Camera
+
+IMAGE = "sensor_msgs/msg/Image"
+COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+
+
+class BagMessage(NamedTuple):
+    type_name: str
+    """`IMAGE`, `COMPRESSED_IMAGE` or `CAMERA_INFO`."""
+    received: int
+    """The bag's time, in nanoseconds."""
+    data: bytes
+    """Serialized as CDR, which an rclpy publisher takes as it is."""
+
+
+@cache
+def typestore() -> Typestore:
+    """The standard messages. Those of a camera are the same in every ROS 2 distribution."""
+    return get_typestore(Stores.ROS2_JAZZY)
+
+
+class Bag(Source):
+    """The frames of one image topic, each with the calibration from the `camera_info` beside that topic."""
+
+    def __init__(self, path: str | Path, topic: str | None = None, *, colour: bool = True) -> None:
+        super().__init__(Path(path))
+        self._colour = colour
+        with self._opened() as reader:
+            topics = {name: info for name, info in reader.topics.items() if info.msgcount}
+            self.topic = self._choose({name: info.msgtype for name, info in topics.items()}, topic)
+            self.type_name, self.count = str(topics[self.topic].msgtype), topics[self.topic].msgcount
+            if self.count > 1 and reader.duration > 1:
+                self.rate = min((self.count - 1) / reader.duration * 1e9, 1000)
+        folder, _, leaf = self.topic.removesuffix("/compressed").rpartition("/")
+        sibling = f"{folder}/camera_info"
+        self.info_topic = sibling if sibling in topics and topics[sibling].msgtype == CAMERA_INFO else None
+        self.rectified = "rect" in leaf.split("_") or "rectified" in leaf.split("_")
+        """Whether the frames are free of distortion. By default the topic's name tells, as in `image_rect_color`."""
+
+    def messages(self) -> Iterator[BagMessage]:
+        """The messages of the image topic and of its `camera_info`, in the order in which they were recorded."""
+        with self._opened() as reader:
+            yield from _read(reader, self.topic, self.info_topic)
+
+    def _frames(self) -> Iterator[Frame]:
+        cameras, depth, index = _Cameras(self), BitDepth(), -1
+        with self._opened() as reader:
+            # The first camera_info often arrives just after the first frame, and serves that frame too.
+            if self.info_topic and (first := next(_read(reader, self.info_topic), None)):
+                cameras.update(first)
+            for message in _read(reader, self.topic, self.info_topic):
+                if message.type_name == CAMERA_INFO:
+                    cameras.update(message)
+                    continue
+                index += 1
+                try:
+                    yield self._frame(message, f"{self.path}#{index}", cameras, depth)
+                except (MitdError, SerdeError) as error:
+                    self.problems.append(f"{self.path}#{index} was skipped: {error}")
+
+    def _frame(self, message: BagMessage, label: str, cameras: "_Cameras", depth: BitDepth) -> Frame:
+        fields: Any = typestore().deserialize_cdr(message.data, message.type_name)
+        if message.type_name == IMAGE:
+            geometry = fields.width, fields.height, fields.step
+            decode = partial(decode_raw, fields.data, *geometry, fields.encoding, fields.is_bigendian, depth=depth)
+        else:
+            decode = partial(decode_compressed, fields.data, fields.format, depth=depth)
+        image, time = decode(colour=self._colour), fields.header.stamp
+        header = Header(fields.header.frame_id, time.sec * 10**9 + time.nanosec, message.received)
+        stamp = (header.stamp or header.received) / 1e9  # some drivers leave the stamp at zero
+        redecode = None if self._colour else partial(decode, colour=True)
+        return Frame(image, stamp, label, cameras.suiting(image), header, redecode)
+
+    def _choose(self, types: dict[str, str | None], topic: str | None) -> str:
+        images = [name for name, kind in types.items() if kind in (IMAGE, COMPRESSED_IMAGE)]
+        images = [name for name in images if not name.endswith("/compressedDepth")]
+        if not images:
+            raise MitdError(f"{self.path} has no image topic with frames; its topics: {', '.join(types) or 'none'}")
+        if not topic:
+            if len(images) == 1:
+                return images[0]
+            raise MitdError(f"{self.path} has several image topics; choose one as the topic: {', '.join(images)}")
+        for name in (topic, f"/{topic}", f"/{topic.strip('/')}/compressed"):
+            if name in images:
+                return name
+        raise MitdError(f"{self.path} has no frames on {topic}; its image topics: {', '.join(images)}")
+
+    @contextmanager
+    def _opened(self) -> Iterator[Reader]:
+        if self.path.is_dir() and not (self.path / "metadata.yaml").exists():
+            cure = "name one .mcap or .db3 file in it, or run `ros2 bag reindex`"
+            raise MitdError(f"the bag {self.path} has no metadata.yaml; {cure}")
+        try:
+            with Reader(self.path) as reader:
+                yield reader
+        except MitdError:
+            raise
+        except Exception as error:  # SQLite, zstd and the MCAP parser each raise their own kinds
+            raise MitdError(f"cannot read the bag {self.path}, which may be damaged or unfinished: {error}") from error
+
+
+class _Cameras:
+    """The newest calibration. A `Camera` caches its maps, so it is kept for as long as the numbers stay the same."""
+
+    def __init__(self, bag: Bag) -> None:
+        self._bag, self._numbers = bag, ""
+        self._camera: Camera | None = None
+
+    def update(self, message: BagMessage) -> None:
+        try:
+            info: Any = typestore().deserialize_cdr(message.data, CAMERA_INFO)
+            numbers = repr(
+                [v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(info).items() if k != "header"]
+            )
+            if numbers != self._numbers:
+                self._numbers, self._camera = numbers, None
+                self._camera = camera_from_message(info, rectified=self._bag.rectified)
+        except (MitdError, SerdeError) as error:
+            self._note(error)
+
+    def suiting(self, image: np.ndarray) -> Camera | None:
+        try:
+            return self._camera and check_camera(self._camera, image)
+        except MitdError as error:
+            self._note(error)
+            return None
+
+    def _note(self, error: Exception) -> None:
+        problem = f"{self._bag.path}: no poses from {self._bag.info_topic}: {error}"
+        if problem not in self._bag.problems:
+            self._bag.problems.append(problem)
+
+
+def _read(reader: Reader, *topics: str | None) -> Iterator[BagMessage]:
+    connections = [connection for connection in reader.connections if connection.topic in topics]
+    for connection, received, data in reader.messages(connections):
+        yield BagMessage(connection.msgtype, received, bytes(data))
