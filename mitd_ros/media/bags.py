@@ -54,8 +54,7 @@ class Bag(Source):
         folder, _, leaf = self.topic.removesuffix("/compressed").rpartition("/")
         sibling = f"{folder}/camera_info"
         self.info_topic = sibling if sibling in topics and topics[sibling].msgtype == CAMERA_INFO else None
-        self.rectified = "rect" in leaf.split("_") or "rectified" in leaf.split("_")
-        """Whether the frames are free of distortion. By default the topic's name tells, as in `image_rect_color`."""
+        self.rectified = not {"rect", "rectified"}.isdisjoint(leaf.split("_"))  # as in image_rect_color
 
     def messages(self) -> Iterator[BagMessage]:
         """The messages of the image topic and of its `camera_info`, in the order in which they were recorded."""

@@ -54,9 +54,13 @@ class Source(ABC):
     rate: float = DEFAULT_RATE
     is_sequence: bool = True
     """Whether the frames follow each other in time."""
+    rectified: bool = False
+    """Whether they are free of lens distortion."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.files = [path]
+        """Of a folder, its pictures."""
         self.problems: list[str] = []
         """What the last iteration had to skip, and why."""
 

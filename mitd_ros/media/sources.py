@@ -60,11 +60,11 @@ class Folder(Source):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._files = picture_files(path)
-        self.count = len(self._files)
+        self.files = picture_files(path)
+        self.count = len(self.files)
 
     def _frames(self) -> Iterator[Frame]:
-        for index, path in enumerate(self._files):
+        for index, path in enumerate(self.files):
             try:
                 yield Frame(read_image(path), index / self.rate, str(path))
             except MitdError as error:

@@ -1,0 +1,82 @@
+"""Reading what an earlier run printed with --json."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mitd_ros.errors import MitdError
+from mitd_ros.media.text_files import read_text
+
+_CURE = "make the file with `mitd replay BAG --json > FILE`"
+_SPACE = re.compile(r"\s*")
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    """The fields of a `Detection` that are compared."""
+
+    name: str
+    corners: np.ndarray
+    track_id: int | None
+    pose: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class ExpectedFrame:
+    stamp: float
+    detections: list[Expected]
+
+
+def read_expectations(path: Path) -> list[ExpectedFrame]:
+    """Read JSON records: one a line, indented as `jq` leaves them, or in an array. Raises `MitdError`."""
+    frames: list[ExpectedFrame] = []
+    try:
+        for record in _records(read_text(path)):
+            frames.append(ExpectedFrame(float(_numbers(record, "stamp", ())), [*map(_expected, _detections(record))]))
+    except MitdError:
+        raise
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise MitdError(f"{path} is not JSON: {error}; {_CURE}") from error
+    except ValueError as error:
+        raise MitdError(f"{path}, frame {len(frames)}: {error}; {_CURE}") from error
+    if not frames:
+        raise MitdError(f"{path} holds no frames; {_CURE}")
+    return frames
+
+
+def _records(text: str) -> Iterator[Any]:
+    decoder, end = json.JSONDecoder(), 0
+    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+        value, end = decoder.raw_decode(text, space.end())
+        yield from value if isinstance(value, list) else [value]
+
+
+def _detections(record: dict[str, Any]) -> list[Any]:
+    if not isinstance(record.get("detections"), list):
+        raise ValueError('"detections" must be a list')
+    return list(record["detections"])
+
+
+def _expected(found: Any) -> Expected:
+    corners = _numbers(found, "corners", (4, 2))
+    if not isinstance(found.get("name"), str):
+        raise ValueError('"name" must be text')
+    track_id = None if found.get("track_id") is None else int(_numbers(found, "track_id", ()))
+    return Expected(
+        found["name"], corners, track_id, None if found.get("pose") is None else _numbers(found, "pose", (4, 4))
+    )
+
+
+def _numbers(record: Any, key: str, shape: tuple[int, ...]) -> np.ndarray:
+    try:
+        numbers = np.array(record[key], float)
+        if numbers.shape == shape and np.isfinite(numbers).all():
+            return numbers
+    except (KeyError, TypeError, ValueError, OverflowError):
+        pass
+    raise ValueError(f'"{key}" must be ' + ("{}x{} numbers".format(*shape) if shape else "a number"))

@@ -1,0 +1,120 @@
+"""Options that several commands share, and the parsers of their values."""
+
+import argparse
+import itertools
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
+
+import mitd_ros
+from mitd_ros.errors import MitdError
+from mitd_ros.settings import Settings
+
+_METRES = {"mm": 1000, "cm": 100, "m": 1, "": 1}
+
+
+def add_library(parser: argparse.ArgumentParser) -> None:
+    help = "the folder of targets (default: $MITD_LIBRARY, else ~/.local/share/mitd_ros/targets)"
+    parser.add_argument("--library", type=path, metavar="DIR", help=help)
+
+
+def add_topic(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--topic", help="a bag's image topic (default: its only one)")
+
+
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace a picture or video that exists")
+
+
+def add_search(parser: argparse.ArgumentParser) -> None:
+    """The options of the commands that look for targets."""
+    add_library(parser)
+    add_topic(parser)
+    parser.add_argument("--json", action="store_true", help="print one line of JSON a frame")
+    tracking = "follow targets from frame to frame (default: in videos and bags)"
+    parser.add_argument("--track", action=argparse.BooleanOptionalAction, help=tracking)
+    camera = "a calibration in YAML, for poses (default: a bag's camera_info)"
+    parser.add_argument("--camera", type=path, metavar="FILE", help=camera)
+    rectified = "whether the frames are undistorted already (default: if a bag's topic is named like image_rect)"
+    parser.add_argument("--rectified", action=argparse.BooleanOptionalAction, help=rectified)
+    group = parser.add_argument_group("settings")
+    for setting in fields(Settings):
+        low, high = setting.metadata["range"]
+        help = f"{setting.metadata['description']} From {low} to {high}; default {setting.default}.".replace("%", "%%")
+        option = f"--{setting.name.replace('_', '-')}"
+        group.add_argument(option, type=number, default=setting.default, metavar="N", help=help)
+
+
+def existing_library(arguments: argparse.Namespace) -> "mitd_ros.Library":
+    """Open the library to read it. A mistyped folder is an error, not a new library."""
+    if arguments.library is not None and not arguments.library.is_dir():
+        raise MitdError(f"there is no library at {arguments.library}; `mitd enroll` makes one")
+    return mitd_ros.Library(arguments.library)
+
+
+def settings(arguments: argparse.Namespace) -> Settings:
+    return Settings(**{setting.name: getattr(arguments, setting.name) for setting in fields(Settings)})
+
+
+def new_file(file: Path, overwrite: bool) -> Path:
+    """Make the folder for an output file, and refuse one that exists."""
+    if file.exists() and not overwrite:
+        raise MitdError(f"{file} exists already; choose another name, or pass --overwrite")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return file
+
+
+def output_file(arguments: argparse.Namespace, stem: str) -> Path:
+    """The file that --output names, or else the first of STEM.jpg, STEM-2.jpg and so on that may be written."""
+    if arguments.output:
+        return new_file(arguments.output, arguments.overwrite)
+    return next(file for file in map(Path, numbered(stem, ".jpg")) if arguments.overwrite or not file.exists())
+
+
+def numbered(stem: str, suffix: str) -> Iterator[str]:
+    yield stem + suffix
+    yield from (f"{stem}-{copy}{suffix}" for copy in itertools.count(2))
+
+
+def path(text: str) -> Path:
+    if not text:  # an unset shell variable, which `Path` would read as the current folder
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(text).expanduser() if text.startswith("~/") else Path(text)
+
+
+def number(text: str) -> float:
+    try:
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of zero or more, such as 2 or 0.5")
+
+
+def whole(text: str) -> int:
+    if number(text) % 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(number(text))
+
+
+def length(text: str) -> float:
+    """Metres, from "0.165", "16.5cm" or "165 mm"."""
+    match = re.fullmatch(r"(\d*\.?\d+|\d+\.) *(mm|cm|m|)", text.strip().lower())
+    if not match or not float(match[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a length such as 0.165 (metres), 16.5cm or 165mm")
+    return float(match[1]) / _METRES[match[2]]
+
+
+def region(text: str) -> list[float] | None:
+    """A box, four corners, or None for "all"."""
+    if text == "all":
+        return None
+    try:
+        numbers = [float(word) for word in re.split(r"[\s,;]+", text.strip())]
+    except ValueError:
+        numbers = []
+    if len(numbers) not in (4, 8) or not all(map(math.isfinite, numbers)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not X,Y,WIDTH,HEIGHT, four corners X,Y,X,Y,X,Y,X,Y, or `all`")
+    return numbers
