@@ -1,0 +1,37 @@
+"""Packaging, for both pip and colcon. The version and the description come from package.xml."""
+
+from glob import glob
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+manifest = ElementTree.parse("package.xml")
+
+setup(
+    name="mitd_ros",
+    version=manifest.findtext("version"),
+    description=manifest.findtext("description"),
+    license=manifest.findtext("license"),
+    python_requires=">=3.10",
+    packages=find_packages(include=["mitd_ros", "mitd_ros.*"]),
+    package_data={"mitd_ros.media": ["pictures/*"], "mitd_ros.vision": ["*.npy"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/mitd_ros"]),
+        ("share/mitd_ros", ["package.xml"]),
+        ("share/mitd_ros/launch", glob("launch/*.launch.py")),
+        ("share/mitd_ros/config", glob("config/*")),
+        # Where `ros2 run` looks. As console scripts, pip would put names like `player` on the PATH.
+        ("lib/mitd_ros", glob("libexec/*")),
+    ],
+    install_requires=[
+        "numba>=0.55",
+        "numpy>=1.21",
+        "opencv-contrib-python-headless>=4.5.4",
+        "pillow>=9",
+        "rosbags>=0.10",
+        "tqdm",
+    ],
+    extras_require={"test": ["hypothesis", "matplotlib", "pytest"]},
+    entry_points={"console_scripts": ["mitd = mitd_ros.cli.main:main"]},
+    zip_safe=False,
+)

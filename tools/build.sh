@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Builds the packages into the environment of install.sh, which must be active.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=(. mitd_interfaces)
+for stand_in in tools/wheel_msgs/*; do
+  python3 -c "import ${stand_in##*/}" 2>/dev/null || packages+=("$stand_in")
+done
+
+echo "Building ${packages[*]}"
+colcon --log-base "$MITD_ENV/log" build --paths "${packages[@]}" --symlink-install --merge-install \
+  --build-base "$MITD_ENV/build" --install-base "$MITD_ENV/install" \
+  --cmake-args --no-warn-unused-cli -DBUILD_TESTING=OFF "-DPython3_EXECUTABLE=$(command -v python3)" \
+  > "$MITD_ENV/build.log" 2>&1 || { cat "$MITD_ENV/build.log"; exit 1; }
