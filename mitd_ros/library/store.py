@@ -1,0 +1,162 @@
+"""A library's folder: one file a target. Writers take turns, and readers never wait."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from mitd_ros import limits
+from mitd_ros.errors import LibraryError, MitdError
+from mitd_ros.library import disk, names, target_file
+from mitd_ros.library.disk import write_atomically
+from mitd_ros.library.target import Header, Target, View
+
+__all__ = ["Header", "Stamp", "Store", "Target", "View", "default_folder", "write_atomically"]
+
+Stamp = tuple[int, int, int]
+"""A file's inode, size and time of last change, which a copy that keeps dates cannot set."""
+
+_ABANDONED_AFTER = 3600.0  # seconds; the cache is written without the lock
+
+
+def default_folder() -> Path:
+    """`$MITD_LIBRARY`, else `mitd_ros/targets` in the user's data folder."""
+    data = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
+    return Path(os.path.expanduser(os.environ.get("MITD_LIBRARY") or data / "mitd_ros" / "targets"))
+
+
+class Store:
+    """Every failure is a `LibraryError` that names the file. A file that cannot be read is never changed."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(os.path.expanduser(folder)).absolute()
+        self.cache = self.folder / ".cache"
+        """For derived data. `write_atomically` makes it, and anyone may delete it."""
+        self._cache_swept = False
+        self._make_folder()
+
+    def scan(self) -> dict[str, Stamp]:
+        """The names of the target files, sorted, with stamps. Opens none of them."""
+        stamps = {}
+        with _failing_as(f"cannot list {self.folder}"), suppress(FileNotFoundError), os.scandir(self.folder) as entries:
+            for entry in entries:
+                try:
+                    if _is_target_file(entry.name) and entry.is_file():
+                        status = entry.stat()
+                        stamps[entry.name] = (status.st_ino, status.st_size, status.st_ctime_ns)
+                except FileNotFoundError:
+                    continue  # removed just now
+                except OSError:
+                    stamps[entry.name] = (0, 0, 0)  # reading it will tell why
+        return dict(sorted(stamps.items()))
+
+    def file_name(self, name: str) -> str:
+        """The file that holds this target, or that would."""
+        name = names.check_name(name)
+        usual = names.file_name(name)
+        if not os.path.lexists(self.folder / usual):
+            for file in filter(_is_target_file, names.hand_written_file_names(name)):
+                if os.path.lexists(self.folder / file) and file in self._files():  # the disk may be blind to case
+                    return file
+        return usual
+
+    def header(self, file: str) -> Header:
+        """Check the whole file, and decode no picture."""
+        with self._reading(file) as stream:
+            header = target_file.read_header(stream, file)
+            if file != (usual := names.file_name(header.name)) and self._are_two_files(file, usual):
+                raise LibraryError(f"{usual} already holds a target named {header.name!r}; rename one of them")
+            return header
+
+    def read(self, file: str) -> Target:
+        with self._reading(file) as stream:
+            return target_file.read_target(stream, file)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Keep other writers out, to check and then write as one step. It may be nested."""
+        self._make_folder()
+        with ExitStack() as stack:
+            with _failing_as(f"cannot lock {self.folder}"):
+                stack.enter_context(disk.locked(self.folder))
+            yield
+
+    def write(self, target: Target) -> Header:
+        """Add a target, or replace the one of its name."""
+        name = names.check_name(target.name)
+        with _failing_as(f"cannot store {name!r}"):
+            data = target_file.encode(target)
+            header = target_file.read_header(io.BytesIO(data), names.file_name(name))
+        with self.writing():
+            file = self.file_name(name)
+            self._check_room(file)
+            self._sweep()
+            with _failing_as(f"cannot write {self.folder / file}"):
+                write_atomically(self.folder / file, data)
+        return header
+
+    def remove(self, name: str) -> None:
+        with self.writing():
+            file = self.file_name(name)
+            if file not in self._files():
+                raise LibraryError(f"no target named {names.check_name(name)!r} in {self.folder}")
+            self._check_readable(file)
+            with _failing_as(f"cannot remove {self.folder / file}"):
+                (self.folder / file).unlink()
+            disk.sync_folder(self.folder)
+
+    def _make_folder(self) -> None:
+        with _failing_as(f"cannot use {self.folder} as a library folder"):
+            self.folder.mkdir(parents=True, exist_ok=True)
+
+    def _files(self) -> list[str]:
+        with _failing_as(f"cannot list {self.folder}"):
+            return list(filter(_is_target_file, os.listdir(self.folder)))
+
+    def _are_two_files(self, one: str, other: str) -> bool:
+        return os.path.exists(self.folder / other) and not os.path.samefile(self.folder / one, self.folder / other)
+
+    @contextmanager
+    def _reading(self, file: str) -> Iterator[BinaryIO]:
+        path = self.folder / file
+        with _failing_as(f"cannot read {path}"):
+            if path.exists() and not path.is_file():
+                raise LibraryError("it is not a file")
+            with open(path, "rb") as stream:
+                yield stream
+
+    def _check_room(self, file: str) -> None:
+        files = self._files()
+        if file in files:
+            self._check_readable(file)
+        elif os.path.lexists(self.folder / file):
+            raise LibraryError(f"this disk cannot tell {self.folder / file} from a file that is there; rename that")
+        elif len(files) >= limits.MAX_TARGETS:
+            raise LibraryError(f"{self.folder} is full: the limit is {limits.MAX_TARGETS} targets")
+
+    def _check_readable(self, file: str) -> None:
+        try:
+            self.header(file)
+        except LibraryError as error:
+            raise LibraryError(f"{error}. It was left as it is; move it out of the folder to free its name") from error
+
+    def _sweep(self) -> None:
+        disk.remove_temporary_files(self.folder)
+        if not self._cache_swept:
+            self._cache_swept = True
+            for folder, _, _ in os.walk(self.cache):
+                disk.remove_temporary_files(Path(folder), _ABANDONED_AFTER)
+
+
+def _is_target_file(file: str) -> bool:
+    return file.endswith(names.SUFFIX) and not file.startswith(".")
+
+
+@contextmanager
+def _failing_as(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except (MitdError, OSError) as error:
+        raise LibraryError(f"{failure}: {getattr(error, 'strerror', None) or error}") from error
