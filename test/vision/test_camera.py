@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+from mitd_ros import Camera, MitdError
+
+K = [[500, 0, 319.5], [0, 510, 239.5], [0, 0, 1]]
+P = [450, 0, 310, -30, 0, 460, 250, 0, 0, 0, 1, 0]
+D = [-0.2, 0.05, 0.001, -0.002, 0]
+INFO = {"k": np.ravel(K), "d": D, "p": P, "model": "plumb_bob", "width": 640, "height": 480}
+POINTS = np.array([[0.1, -0.2, 1.0], [-0.3, 0.1, 2.0], [0.0, 0.0, 1.0]])
+
+
+def test_equal_numbers_make_equal_cameras_that_share_a_lens():
+    one, other = Camera(K, D), Camera(np.ravel(K).astype("f4"), np.array([D[:4]]))
+    assert one == other and len({one, other}) == 1
+    assert one.lens((480, 640)) is other.lens((480, 640, 3))
+    assert one != Camera(K) and one != Camera(K, D, "equidistant") and one != K
+    assert eval(repr(one)) == one
+
+
+def test_changing_the_matrix_afterwards_does_not_change_the_camera():
+    k = np.array(K)
+    camera = Camera(k)
+    k[0, 0] = camera.k[0, 0] = 1
+    assert camera.k.tolist() == K
+
+
+@pytest.mark.parametrize("model", ["", "plumb_bob", "rational_polynomial"])
+@pytest.mark.parametrize("d", [None, [], [0] * 5, [0] * 14])
+def test_zero_coefficients_are_a_pinhole(model, d):
+    assert Camera(K, d, model) == Camera(K)
+
+
+def test_a_fisheye_with_zero_coefficients_is_still_a_fisheye():
+    assert Camera(K, [0] * 4, "equidistant").project([[1, 0, 1]])[0, 0] == pytest.approx(319.5 + 500 * np.pi / 4)
+
+
+def test_raw_images_use_k_and_d_and_rectified_ones_p():
+    assert Camera.from_info(**INFO) == Camera(K, D, size=(640, 480))
+    assert Camera.from_info(**INFO, rectified=True) == Camera(np.reshape(P, (3, 4))[:, :3], size=(640, 480))
+
+
+@pytest.mark.parametrize("rectified", [False, True])
+def test_binning_and_roi_move_points_as_they_move_pixels(rectified):
+    full = Camera.from_info(**INFO, rectified=rectified)
+    part = Camera.from_info(**INFO, rectified=rectified, binning=(2, 4), roi=(100, 40, 400, 320))
+    columns, rows = np.meshgrid(np.arange(640.0), np.arange(480.0))
+    binned = np.dstack([columns, rows])[40:360, 100:500].reshape(80, 4, 200, 2, 2).mean(axis=(1, 3))
+    assert part.size == binned.shape[1::-1]
+    np.testing.assert_allclose(binned[0, 0] + part.project(POINTS) * (2, 4), full.project(POINTS))
+
+
+def test_a_frame_of_another_size_is_refused():
+    with pytest.raises(MitdError, match=r"320x240.*640x480"):
+        Camera.from_info(**INFO).lens((240, 320))
+    assert Camera.from_info(k=K).lens((240, 320)).shape == (240, 320)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"k": [0] * 9}, "not calibrated"),
+        ({"p": [0] * 12, "rectified": True}, "not calibrated"),
+        ({"p": None, "rectified": True}, "3x4"),
+        ({"k": [1, 2, 3]}, "3x3"),
+        ({"k": "wide"}, "numbers"),
+        ({"k": np.transpose(K)}, "fx s cx"),
+        ({"k": [500, 0, 320, 0, -500, 240, 0, 0, 1]}, "fy > 0"),
+        ({"k": [np.nan] * 9}, "finite"),
+        ({"d": [np.inf]}, "finite"),
+        ({"d": [0.1] * 5, "model": "equidistant"}, "too many"),
+        ({"d": [0.1] * 12}, "too many"),
+        ({"model": "omni"}, "'omni'"),
+        ({"model": ""}, "model"),
+        ({"roi": (600, 0, 100, 100)}, "outside"),
+        ({"binning": (-1, 1)}, "malformed"),
+    ],
+)
+def test_bad_calibrations_are_refused_with_the_cause(change, cause):
+    with pytest.raises(MitdError, match=cause):
+        Camera.from_info(**INFO | change)
