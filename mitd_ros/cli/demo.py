@@ -70,9 +70,8 @@ def _follow(library: mitd_ros.Library) -> np.ndarray | None:
             truth = scenes.demo_placement(reference, index).pose(width)
             errors.append(1e3 * float(np.linalg.norm(pose[:3, 3] - truth[:3, 3])))
             picture = result.annotated() if picture is None or index == _PICTURED_FRAME else picture
-    say(
-        f"\nFound {name} in {len(errors)} of {len(milliseconds)} frames, in a median of {median(milliseconds):.1f} ms a frame."
-    )
+    frames = f"{len(errors)} of {len(milliseconds)} frames"
+    say(f"\nFound {name} in {frames}, in a median of {median(milliseconds):.1f} ms a frame.")
     if errors:
         say(f"Its position was a median of {median(errors):.1f} mm from where it was rendered.")
     return picture

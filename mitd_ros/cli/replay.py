@@ -12,7 +12,6 @@ from mitd_ros.errors import MitdError
 
 if TYPE_CHECKING:
     from mitd_ros.cli.regression import Comparison
-    from mitd_ros.media.frame import Source
 
 SUMMARY = "run every frame of a bag, record the result, or compare it with an earlier run"
 
@@ -43,6 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
     from mitd_ros.cli.regression import Comparison
     from mitd_ros.cli.search import Search
     from mitd_ros.media.bag_writer import BagWriter
+    from mitd_ros.media.bags import storage_of
     from mitd_ros.media.videos import VideoWriter
 
     comparison = arguments.expect and Comparison(
@@ -52,11 +52,12 @@ def run(arguments: argparse.Namespace) -> int:
     (source,) = search.sources
     if arguments.video and arguments.video.resolve() == source.path.resolve():
         raise MitdError(f"{arguments.video} is the source, and would be drawn over; choose another --video")
+    storage = storage_of(source.path)  # which the user's ROS is known to read
     with ExitStack() as stack:
         video = arguments.video and stack.enter_context(
             VideoWriter(options.new_file(arguments.video, arguments.overwrite), source.rate)
         )
-        bag = arguments.output_bag and stack.enter_context(BagWriter(arguments.output_bag, _storage(source)))
+        bag = arguments.output_bag and stack.enter_context(BagWriter(arguments.output_bag, storage))
         for result in search.results(source):
             if arguments.json:
                 print_json(result)
@@ -68,11 +69,6 @@ def run(arguments: argparse.Namespace) -> int:
                 comparison.add(result.frame.stamp, result.detections)
     search.summarise()
     return _verdict(comparison, arguments) if comparison else 0
-
-
-def _storage(source: Source) -> str:
-    """SQLite for a user whose own bag is: Humble reads MCAP only with a plug-in."""
-    return "sqlite3" if source.path.suffix == ".db3" or any(source.path.glob("*.db3*")) else "mcap"
 
 
 def _verdict(comparison: Comparison, arguments: argparse.Namespace) -> int:

@@ -14,7 +14,7 @@ import mitd_ros
 from mitd_ros.cli import options
 from mitd_ros.cli.console import announce_compiling, counted, progress, tell
 from mitd_ros.errors import MitdError
-from mitd_ros.media.calibration import check_camera, read_calibration
+from mitd_ros.media.calibration import read_calibration
 from mitd_ros.media.drawing import annotate
 from mitd_ros.media.frame import Frame, Source
 from mitd_ros.media.sources import open_source
@@ -66,8 +66,8 @@ class Search:
             if self._tracks(source) and not source.is_sequence:
                 frame = replace(frame, stamp=self._stills / source.rate)
                 self._stills += 1
+            frame = replace(frame, camera=camera or frame.camera)
             try:
-                frame = replace(frame, camera=check_camera(camera, frame.image)) if camera else frame
                 detections = self._find(frame, self._tracks(source))
             except MitdError as error:
                 raise MitdError(f"{frame.label}: {error}") from error

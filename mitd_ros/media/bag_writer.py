@@ -11,7 +11,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import get_types_from_msg
 
 from mitd_ros.errors import MitdError
-from mitd_ros.media.bags import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, typestore
+from mitd_ros.media.bags import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, check_bag_path, typestore
 from mitd_ros.media.frame import Frame, Header
 from mitd_ros.media.shapes import oriented_box, quaternion
 from mitd_ros.pipeline.detection import Detection
@@ -39,6 +39,7 @@ class BagWriter:
     def __init__(self, path: Path, storage: str = "mcap") -> None:
         if path.exists():
             raise MitdError(f"{path} exists already; a bag is never overwritten")
+        check_bag_path(path, storage)
         # From version 9 on, the metadata lays out QoS in a way that Humble does not know.
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin[storage.upper()])
         self._connections: dict[str, Connection] = {}

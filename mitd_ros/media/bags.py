@@ -1,19 +1,19 @@
 """Reading one camera from a rosbag2 (mcap or sqlite3), with no ROS."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 from rosbags.rosbag2 import Reader
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
 from mitd_ros.errors import MitdError
-from mitd_ros.media.calibration import camera_from_message, check_camera
+from mitd_ros.media.calibration import camera_from_message
 from mitd_ros.media.depth import BitDepth
 from mitd_ros.media.encodings import decode_compressed, decode_raw
 from mitd_ros.media.frame import Frame, Header, Source
@@ -39,12 +39,24 @@ def typestore() -> Typestore:
     return get_typestore(Stores.ROS2_JAZZY)
 
 
+def storage_of(path: Path) -> str:
+    """The storage of the bag at `path`: "sqlite3" or "mcap"."""
+    return "sqlite3" if path.suffix == ".db3" or any(path.glob("*.db3*")) else "mcap"
+
+
+def check_bag_path(path: Path, storage: str) -> None:
+    """rosbags gives SQLite the path as an unescaped URI, in which these marks would name another file."""
+    if storage == "sqlite3" and (mark := re.search("[#?]|%[0-9a-fA-F]{2}", str(path))):
+        raise MitdError(f"an SQLite bag cannot have {mark[0]!r} in its path, as {path} has; use another name")
+
+
 class Bag(Source):
     """The frames of one image topic, each with the calibration from the `camera_info` beside that topic."""
 
     def __init__(self, path: str | Path, topic: str | None = None, *, colour: bool = True) -> None:
         super().__init__(Path(path))
         self._colour = colour
+        check_bag_path(self.path, storage_of(self.path))
         with self._opened() as reader:
             topics = {name: info for name, info in reader.topics.items() if info.msgcount}
             self.topic = self._choose({name: info.msgtype for name, info in topics.items()}, topic)
@@ -62,22 +74,21 @@ class Bag(Source):
             yield from _read(reader, self.topic, self.info_topic)
 
     def _frames(self) -> Iterator[Frame]:
-        cameras, depth, index = _Cameras(self), BitDepth(), -1
+        depth, index = BitDepth(), -1
         with self._opened() as reader:
             # The first camera_info often arrives just after the first frame, and serves that frame too.
-            if self.info_topic and (first := next(_read(reader, self.info_topic), None)):
-                cameras.update(first)
+            info = next(_read(reader, self.info_topic), None) if self.info_topic else None
             for message in _read(reader, self.topic, self.info_topic):
                 if message.type_name == CAMERA_INFO:
-                    cameras.update(message)
+                    info = message
                     continue
                 index += 1
                 try:
-                    yield self._frame(message, f"{self.path}#{index}", cameras, depth)
+                    yield self._frame(message, f"{self.path}#{index}", info, depth)
                 except (MitdError, SerdeError) as error:
                     self.problems.append(f"{self.path}#{index} was skipped: {error}")
 
-    def _frame(self, message: BagMessage, label: str, cameras: "_Cameras", depth: BitDepth) -> Frame:
+    def _frame(self, message: BagMessage, label: str, info: BagMessage | None, depth: BitDepth) -> Frame:
         fields: Any = typestore().deserialize_cdr(message.data, message.type_name)
         if message.type_name == IMAGE:
             geometry = fields.width, fields.height, fields.step
@@ -88,7 +99,17 @@ class Bag(Source):
         header = Header(fields.header.frame_id, time.sec * 10**9 + time.nanosec, message.received)
         stamp = (header.stamp or header.received) / 1e9  # some drivers leave the stamp at zero
         redecode = None if self._colour else partial(decode, colour=True)
-        return Frame(image, stamp, label, cameras.suiting(image), header, redecode)
+        return Frame(image, stamp, label, self._camera(info, image.shape) if info else None, header, redecode)
+
+    def _camera(self, info: BagMessage, shape: tuple[int, ...]) -> Camera | None:
+        try:
+            camera = camera_from_message(typestore().deserialize_cdr(info.data, CAMERA_INFO), rectified=self.rectified)
+            camera.lens(shape)  # refuses frames of another size
+        except (MitdError, SerdeError) as error:
+            if (problem := f"{self.path}: {self.info_topic} cannot be used: {error}") not in self.problems:
+                self.problems.append(problem)
+            return None
+        return camera
 
     def _choose(self, types: dict[str, str | None], topic: str | None) -> str:
         images = [name for name, kind in types.items() if kind in (IMAGE, COMPRESSED_IMAGE)]
@@ -116,38 +137,6 @@ class Bag(Source):
             raise
         except Exception as error:  # SQLite, zstd and the MCAP parser each raise their own kinds
             raise MitdError(f"cannot read the bag {self.path}, which may be damaged or unfinished: {error}") from error
-
-
-class _Cameras:
-    """The newest calibration. A `Camera` caches its maps, so it is kept for as long as the numbers stay the same."""
-
-    def __init__(self, bag: Bag) -> None:
-        self._bag, self._numbers = bag, ""
-        self._camera: Camera | None = None
-
-    def update(self, message: BagMessage) -> None:
-        try:
-            info: Any = typestore().deserialize_cdr(message.data, CAMERA_INFO)
-            numbers = repr(
-                [v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(info).items() if k != "header"]
-            )
-            if numbers != self._numbers:
-                self._numbers, self._camera = numbers, None
-                self._camera = camera_from_message(info, rectified=self._bag.rectified)
-        except (MitdError, SerdeError) as error:
-            self._note(error)
-
-    def suiting(self, image: np.ndarray) -> Camera | None:
-        try:
-            return self._camera and check_camera(self._camera, image)
-        except MitdError as error:
-            self._note(error)
-            return None
-
-    def _note(self, error: Exception) -> None:
-        problem = f"{self._bag.path}: no poses from {self._bag.info_topic}: {error}"
-        if problem not in self._bag.problems:
-            self._bag.problems.append(problem)
 
 
 def _read(reader: Reader, *topics: str | None) -> Iterator[BagMessage]:

@@ -28,18 +28,10 @@ def camera_from_message(info: Any, *, rectified: bool) -> Camera:
     )
 
 
-def check_camera(camera: Camera, image: np.ndarray) -> Camera:
-    """Return `camera`, or raise `MitdError` if it was calibrated for frames of another size."""
-    if camera.size is not None and tuple(camera.size) != image.shape[1::-1]:
-        sizes = "{}x{} pixels, but the frame has {}x{}".format(*camera.size, *image.shape[1::-1])
-        raise MitdError(f"the calibration is for {sizes}")
-    return camera
-
-
-def read_calibration(path: Path, *, rectified: bool = False) -> Camera:
+def read_calibration(path: str | Path, *, rectified: bool = False) -> Camera:
     """Read the YAML of ROS's camera_calibration or of OpenCV's FileStorage, or a CameraInfo from `ros2 topic echo`."""
     # OpenCV's first line is not YAML. The base loader leaves every value as text and ignores OpenCV's tags.
-    text = read_text(path).removeprefix("%YAML:1.0")
+    text = read_text(Path(path)).removeprefix("%YAML:1.0")
     try:
         document = next(filter(None, YAML(typ="base").load_all(text)), None)
     except (YAMLError, RecursionError) as error:
@@ -61,7 +53,7 @@ def _camera(document: dict[str, Any], rectified: bool) -> Camera:
     return Camera.from_info(
         k=k,
         d=d,
-        p=_numbers(document, ("projection_matrix", "p", "P"), 12, optional=not rectified) or [0.0] * 12,
+        p=_numbers(document, ("projection_matrix", "p", "P"), 12, optional=not rectified),
         model=str(model),
         width=_whole(document, "image_width", "width"),
         height=_whole(document, "image_height", "height"),
@@ -85,6 +77,8 @@ def _numbers(document: dict[str, Any], keys: tuple[str, ...], count: int = 0, *,
         raise MitdError(f"{key} must hold numbers: {error}") from error
     if not np.isfinite(numbers).all():
         raise MitdError(f"{key} must hold finite numbers")
+    if isinstance(document[key], dict) and {"rows", "cols"} <= document[key].keys():
+        count = count or _whole(document[key], "rows") * _whole(document[key], "cols")
     if count and numbers.size != count:
         raise MitdError(f"{key} must hold {count} numbers, not {numbers.size}")
     return [float(number) for number in numbers]

@@ -1,19 +1,14 @@
 """Detections and enrolled features drawn for people."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from mitd_ros.media.lettering import lettering
 from mitd_ros.pipeline.detection import Detection
-
-if TYPE_CHECKING:
-    from mitd_ros.vision.camera import Camera
+from mitd_ros.vision.camera import Camera
 
 Colour = tuple[int, int, int]
 _PALETTE = ((0, 225, 255), (255, 220, 60), (255, 130, 255), (60, 165, 255), (150, 255, 150), (255, 190, 170))
@@ -83,8 +78,7 @@ def _axes(canvas: np.ndarray, pose: np.ndarray, length: float, camera: Camera, w
     ends = pose[:3, 3] + length * np.vstack((np.zeros(3), pose[:3, :3].T))
     if ends[:, 2].min() <= 0:
         return
-    lens = camera.lens(canvas.shape[:2])
-    origin, *tips = _fixed(lens.to_frame((ends / ends[:, 2:] @ lens.k.T)[:, :2])).tolist()
+    origin, *tips = _fixed(camera.project(ends)).tolist()
     for tip, colour in zip(tips, _AXES, strict=True):
         cv2.line(canvas, tuple(origin), tuple(tip), (0, 0, 0), 2 * weight + 1, cv2.LINE_AA, _SHIFT)
         cv2.line(canvas, tuple(origin), tuple(tip), colour, weight + 1, cv2.LINE_AA, _SHIFT)
@@ -96,4 +90,4 @@ def _label(canvas: np.ndarray, text: str, corners: np.ndarray, colour: Colour, w
     (rows, cols), (x, y) = ink.shape, _fixed(corners[corners[:, 1].argmin()]) >> _SHIFT
     left = np.clip(x - cols * (x > corners[:, 0].mean()), 0, canvas.shape[1] - cols)
     top = np.clip(y - rows - 3 * weight, 0, canvas.shape[0] - rows)
-    canvas[top : top + rows, left : left + cols] = (1 - ink[..., None] / np.float32(255)) * np.float32(colour)
+    canvas[top : top + rows, left : left + cols] = (1 - ink[..., None] / np.float32(255)) * np.array(colour, np.float32)

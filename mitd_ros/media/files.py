@@ -17,7 +17,7 @@ from mitd_ros.media.depth import BitDepth, narrow_colours
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 Image.init()
 # Not all that Pillow knows: for some formats, such as EPS, it would start another program on a stranger's data.
-_FORMATS = [name for name in ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "PPM", "AVIF") if name in Image.OPEN]
+_FORMATS = tuple(name for name in ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "PPM", "AVIF") if name in Image.OPEN)
 _FOREIGN = {b"ftyphei": "HEIC", b"ftypmif1": "HEIF", b"ftypavi": "AVIF", b"ftypcrx": "camera raw", b"%PDF": "PDF"}
 _FOREIGN |= {b"<svg": "SVG", b"8BPS": "Photoshop", b"JXL ": "JPEG XL", b"%!PS": "PostScript", b"jP  ": "JPEG 2000"}
 
@@ -34,11 +34,17 @@ def read_image(path: str | Path) -> np.ndarray:
 def decode_image(data: bytes, what: str) -> np.ndarray:
     """As `read_image`, for a file's contents. `what` names them in errors."""
     with open_picture(data, what) as picture:
-        return _pixels(ImageOps.exif_transpose(picture))
+        has_wide_colours = picture.mode == "RGB" and ";16" in str(getattr(picture, "tile", ""))
+        image = _pixels(ImageOps.exif_transpose(picture))
+        if has_wide_colours and image.max() < 64:  # Pillow keeps the high byte, which a 12-bit camera barely fills
+            words = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+            return image if words is None else BitDepth().narrow(words)
+        return image
 
 
-def write_image(path: Path, image: np.ndarray) -> None:
+def write_image(path: str | Path, image: np.ndarray) -> None:
     """Save a picture in the format that the suffix of `path` names."""
+    path = Path(path)
     if not cv2.haveImageWriter(ascii(path.suffix)[1:-1]):
         raise MitdError(f"cannot tell a picture format from the name {path}; end it in .jpg or .png")
     is_encoded, data = cv2.imencode(path.suffix, image)

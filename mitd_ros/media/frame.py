@@ -1,19 +1,14 @@
 """Frames, and what every source of them offers."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mitd_ros.errors import MitdError
-
-if TYPE_CHECKING:
-    from mitd_ros.vision.camera import Camera
+from mitd_ros.vision.camera import Camera
 
 DEFAULT_RATE = 30.0
 """Frames a second, where a source does not say."""

@@ -10,6 +10,7 @@ import numpy as np
 from mitd_ros.errors import MitdError
 from mitd_ros.media.files import read_image
 from mitd_ros.media.frame import DEFAULT_RATE, Frame
+from mitd_ros.vision.camera import Camera
 
 _FOLDER = Path(__file__).parent / "pictures"
 PICTURES = tuple(sorted(path.stem for path in _FOLDER.glob("*.jpg")))
@@ -133,8 +134,6 @@ def demo_placement(reference: np.ndarray, index: int) -> Placement:
 
 def demo_clip() -> Iterator[Frame]:
     """Four seconds of `demo_target` turning before a cluttered wall, seen by a camera with `DEMO_K`."""
-    from mitd_ros.vision.camera import Camera
-
     reference, camera, rng = demo_target()[1], Camera(DEMO_K), np.random.default_rng(0)
     wall = backdrop("brick")
     for name, centre, roll in (("rocket", (130, 110), -6), ("chelsea", (520, 380), 5), ("camera", (530, 100), 3)):
