@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mitd_ros.errors import MitdError
+from mitd_ros.library.names import check_name
 from mitd_ros.media.text_files import read_text
 
 _CURE = "make the file with `mitd replay BAG --json > FILE`"
@@ -35,11 +36,10 @@ class ExpectedFrame:
 def read_expectations(path: Path) -> list[ExpectedFrame]:
     """Read JSON records: one a line, indented as `jq` leaves them, or in an array. Raises `MitdError`."""
     frames: list[ExpectedFrame] = []
+    text = read_text(path)
     try:
-        for record in _records(read_text(path)):
+        for record in _records(text):
             frames.append(ExpectedFrame(float(_numbers(record, "stamp", ())), [*map(_expected, _detections(record))]))
-    except MitdError:
-        raise
     except (json.JSONDecodeError, RecursionError) as error:
         raise MitdError(f"{path} is not JSON: {error}; {_CURE}") from error
     except ValueError as error:
@@ -64,11 +64,12 @@ def _detections(record: dict[str, Any]) -> list[Any]:
 
 def _expected(found: Any) -> Expected:
     corners = _numbers(found, "corners", (4, 2))
-    if not isinstance(found.get("name"), str):
-        raise ValueError('"name" must be text')
     track_id = None if found.get("track_id") is None else int(_numbers(found, "track_id", ()))
     return Expected(
-        found["name"], corners, track_id, None if found.get("pose") is None else _numbers(found, "pose", (4, 4))
+        check_name(found.get("name")),
+        corners,
+        track_id,
+        None if found.get("pose") is None else _numbers(found, "pose", (4, 4)),
     )
 
 

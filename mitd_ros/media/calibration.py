@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from mitd_ros.errors import MitdError
 from mitd_ros.media.text_files import read_text
@@ -30,10 +31,13 @@ def camera_from_message(info: Any, *, rectified: bool) -> Camera:
 
 def read_calibration(path: str | Path, *, rectified: bool = False) -> Camera:
     """Read the YAML of ROS's camera_calibration or of OpenCV's FileStorage, or a CameraInfo from `ros2 topic echo`."""
-    # OpenCV's first line is not YAML. The base loader leaves every value as text and ignores OpenCV's tags.
-    text = read_text(Path(path)).removeprefix("%YAML:1.0")
+    # OpenCV's first line is not YAML, and text pasted from a web page has no-break spaces.
+    # The base loader leaves every value as text and ignores OpenCV's tags.
+    text = read_text(Path(path)).removeprefix("%YAML:1.0").replace("\xa0", " ")
     try:
         document = next(filter(None, YAML(typ="base").load_all(text)), None)
+    except MarkedYAMLError as error:
+        raise MitdError(f"{path}, line {error.problem_mark.line + 1}, is not valid YAML: {error.problem}") from error
     except (YAMLError, RecursionError) as error:
         raise MitdError(f"{path} is not valid YAML: {error}") from error
     try:

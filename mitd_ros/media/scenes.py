@@ -103,7 +103,8 @@ def paste(reference: np.ndarray, homography: np.ndarray, background: np.ndarray)
     warp = _zoom(2, 2, x0, y0) @ homography @ _zoom(cols / width, rows / height)
     samples = cv2.warpPerspective(layer, warp, (2 * (x1 - x0), 2 * (y1 - y0)))
     patch = cv2.resize(samples, (x1 - x0, y1 - y0), interpolation=cv2.INTER_AREA)
-    colours, clear = cv2.cvtColor(patch, cv2.COLOR_BGRA2BGR if frame.ndim == 3 else cv2.COLOR_BGRA2GRAY), ~patch[..., 3]
+    colours = cv2.cvtColor(patch, cv2.COLOR_BGRA2BGR if frame.ndim == 3 else cv2.COLOR_BGRA2GRAY)
+    clear = cv2.bitwise_not(cv2.extractChannel(patch, 3))
     clear = cv2.cvtColor(clear, cv2.COLOR_GRAY2BGR) if frame.ndim == 3 else clear
     frame[y0:y1, x0:x1] = cv2.add(colours, cv2.multiply(frame[y0:y1, x0:x1], clear, scale=1 / 255))
     return frame

@@ -56,8 +56,14 @@ def assert_is_our_camera(camera):
 
 @pytest.mark.parametrize(
     "text",
-    [ROS, ECHO, "\ufeff" + ROS.replace("\n", "\r\n"), ROS.replace("640", "640.0"), "# left\n---\n" + ROS],
-    ids=["ros", "echo", "windows", "float size", "comment"],
+    [
+        ROS,
+        ECHO,
+        "\ufeff" + ROS.replace("\n", "\r\n"),
+        ROS.replace("640", "640.0"),
+        "# left\n---\n" + ROS.replace(" ", "\xa0"),
+    ],
+    ids=["ros", "echo", "windows", "float size", "pasted"],
 )
 def test_forms_of_one_calibration(tmp_path, text):
     assert_is_our_camera(read(tmp_path, text))
@@ -83,7 +89,7 @@ def test_rectified_frames_use_the_projection_matrix(tmp_path):
     [
         ("", "camera_matrix is missing"),
         ("[1, 2]", "camera_matrix is missing"),
-        ("a: [1,", "not valid YAML"),
+        (ROS.replace("  rows", "\trows"), "line 5, is not valid YAML"),
         (ROS.encode("utf-16"), "not UTF-8"),
         (ROS.replace("319.5", "319,5"), "9 numbers, not 10"),
         (ROS.replace("319.5", "cx"), "camera_matrix must hold numbers"),
