@@ -35,7 +35,8 @@ def decode_image(data: bytes, what: str) -> np.ndarray:
     """As `read_image`, for a file's contents. `what` names them in errors."""
     with open_picture(data, what) as picture:
         has_wide_colours = picture.mode == "RGB" and ";16" in str(getattr(picture, "tile", ""))
-        image = _pixels(picture if picture.format == "TIFF" else ImageOps.exif_transpose(picture))  # TIFF loads upright
+        picture.load()  # which turns a TIFF upright
+        image = _pixels(picture if picture.format == "TIFF" else ImageOps.exif_transpose(picture))
         if has_wide_colours and image.max() < 64:  # Pillow keeps the high byte, which a 12-bit camera barely fills
             words = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
             return image if words is None else BitDepth().narrow(words)

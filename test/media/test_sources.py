@@ -1,4 +1,5 @@
 import os
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,14 @@ def test_a_video_gives_its_frames_and_stamps(tmp_path, monkeypatch, name):
     assert [frame.stamp for frame in source] == pytest.approx(np.arange(6) / 25)
     for frame, image in zip(source, images, strict=True):
         assert np.abs(frame.image.astype(int) - image).mean() < 6
+
+
+def test_a_portrait_phone_video_is_turned(tmp_path):
+    path = write_video(tmp_path / "clip.mp4", [IMAGE] * 2)
+    data = bytearray(path.read_bytes())
+    struct.pack_into(">5i", data, data.index(b"tkhd") + 44, 0, 1 << 16, 0, -1 << 16, 0)  # the track's matrix
+    path.write_bytes(data)
+    assert [frame.image.shape for frame in open_source(path)] == [(160, 120, 3)] * 2
 
 
 def test_a_video_survives_a_change_of_size_and_an_odd_rate(tmp_path):
