@@ -182,30 +182,49 @@ def floor(_: Any, value: Any) -> Any:
     return _typed(_LANES, (value,), lambda code: code.call("llvm.floor.v16f32", _FLOATS, code.lanes(0)))
 
 
+def _fold(code: _Code, combine: Callable[[Any, Any], Any]) -> Any:
+    lanes = code.lanes(0)
+    for half in (8, 4, 2, 1):
+        lanes = combine(code.pick(lanes, lanes, range(half)), code.pick(lanes, lanes, range(half, 2 * half)))
+    return code.ir.extract_element(lanes, _INT(0))
+
+
 @intrinsic
 def total(_: Any, value: Any) -> Any:
     """The sum of the lanes."""
+    return _typed(types.float32, (value,), lambda code: _fold(code, code.ir.fadd))
+
+
+@intrinsic
+def lowest(_: Any, value: Any) -> Any:
+    """The least of the lanes."""
 
     def emit(code: _Code) -> Any:
-        lanes = code.lanes(0)
-        for half in (8, 4, 2, 1):
-            lanes = code.ir.fadd(code.pick(lanes, lanes, range(half)), code.pick(lanes, lanes, range(half, 2 * half)))
-        return code.ir.extract_element(lanes, _INT(0))
+        return _fold(code, lambda a, b: code.ir.select(code.ir.fcmp_ordered("<", a, b), a, b))
 
     return _typed(types.float32, (value,), emit)
 
 
 @intrinsic
-def squared_distance(_: Any, first: Any, first_index: Any, second: Any, second_index: Any) -> Any:
-    """Between two runs of 64 signed bytes."""
+def squared_distances(_: Any, queries: Any, index: Any, codes: Any, first: Any, last: Any) -> Any:
+    """From 64 signed bytes to the sixteen such runs that start at `first`. The run at `last` stands in for later ones."""
 
     def emit(code: _Code) -> Any:
-        wide = ir.VectorType(_INT, 64)
-        a, b = (code.ir.sext(code.ir.load(code.address(place, code.stored(64)), align=1), wide) for place in (0, 2))
-        difference = code.ir.sub(a, b)
-        return code.call("llvm.vector.reduce.add.v64i32", _INT, code.ir.mul(difference, difference))
+        build, words, wide = code.ir, ir.VectorType(ir.IntType(16), 64), ir.VectorType(_INT, 64)
+        query = build.sext(build.load(code.address(0, code.stored(64)), align=1), words)
+        room, sums = build.sub(code.number(4, types.intp), code.number(3, types.intp)), []
+        for offset in map(room.type, range(0, 64 * WIDTH, 64)):
+            run = code.address(2, code.stored(64), build.select(build.icmp_signed("<", offset, room), offset, room))
+            difference = build.sext(build.sub(query, build.sext(build.load(run, align=1), words)), wide)
+            squares = build.mul(difference, difference)
+            pairs = build.add(*(code.pick(squares, squares, range(side, 64, 2)) for side in (0, 1)))
+            sums.append(build.add(*(code.pick(pairs, pairs, range(side, side + WIDTH)) for side in (0, WIDTH))))
+        while len(sums) > 1:  # each round halves the partial sums of a run, and puts twice as many runs in a vector
+            couples = list(zip(sums[::2], sums[1::2], strict=True))
+            sums = [build.add(*(code.pick(a, b, range(side, 2 * WIDTH, 2)) for side in (0, 1))) for a, b in couples]
+        return build.sitofp(sums[0], _FLOATS)
 
-    return _typed(types.int32, (first, first_index, second, second_index), emit)
+    return _typed(_LANES, (queries, index, codes, first, last), emit)
 
 
 @intrinsic

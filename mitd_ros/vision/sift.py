@@ -28,7 +28,7 @@ class Features(NamedTuple):
 
     @staticmethod
     def join(parts: "list[Features]") -> "Features":
-        return Features(*(np.concatenate(arrays) for arrays in zip(NO_FEATURES, *parts, strict=True)))
+        return Features(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
 NO_FEATURES = Features(np.empty((0, 3, 2), np.float32), np.empty((0, CODE), np.int8), np.empty(0, np.float32))

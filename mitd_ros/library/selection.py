@@ -1,0 +1,95 @@
+"""Useful features (Zhou et al., section 2.2): those that other views match correctly, weighted by TF-IDF."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import mitd_ros.vision
+from mitd_ros.library.simulation import Face, Viewpoint, observe
+from mitd_ros.vision.keypoints import spread_choice
+from mitd_ros.vision.repeats import correct_matches
+from mitd_ros.vision.sift import Features, Sift
+from mitd_ros.vision.vocabulary import Vocabulary
+
+FEWEST, MOST = 50, 100
+"""The paper's bounds. Here they hold for each viewpoint and octave of scale, since a frame shows only a few of those."""
+FRONTAL = (Viewpoint(480), Viewpoint(340))
+TILTED = (
+    *(Viewpoint(200, 2, direction) for direction in range(0, 180, 30)),
+    *(Viewpoint(170, 3.6, direction) for direction in range(0, 180, 18)),
+)
+_DISTURBED = 3  # simulated training views per viewpoint
+_ALIKE = 30_000  # squared distance of codes beyond which a search would not pair them
+_REAL_VIEW = 2  # what a match in a photo counts for, beside one in a simulated view
+
+
+class Selection(NamedTuple):
+    features: Features
+    """In the template's unit coordinates."""
+    total: int
+    """How many there were to choose from."""
+
+
+@cache
+def _background() -> np.ndarray:
+    return np.load(Path(mitd_ros.vision.__file__).with_name("background.npy"))
+
+
+def _tiles(features: Features, side: int) -> np.ndarray:
+    column, row = np.clip((features.frames[:, 0].T + 1) * side / 2, 0, side - 1).astype(np.int64)
+    return row * side + column
+
+
+def inverse_document_frequency(features: Features) -> np.ndarray:
+    """Of each feature's word. The documents are background pictures and 36 tiles of the face.
+
+    The paper's documents, the target's own views, would give its best words no weight. With the tiles, a word that
+    repeats over the face, such as a window, weighs less too.
+    """
+    background = _background()
+    count = 36 + len(background)
+    documents = np.concatenate([_tiles(features, 6), np.repeat(np.arange(36, count), background.shape[1])])
+    vocabulary, words = Vocabulary.train(np.concatenate([features.codes, *background]), features_per_word=8)
+    occurs = np.zeros((len(vocabulary.words), count), bool)
+    occurs[words, documents] = True
+    return np.log((count + 1) / occurs.sum(1)[words[: len(features.codes)]])
+
+
+def choose_useful(matches: np.ndarray, weights: np.ndarray, tiles: np.ndarray) -> np.ndarray:
+    """The 50 to 100 rule: the indices of the matched features, cut to the heaviest or filled up with the heaviest."""
+    matched, unmatched = np.flatnonzero(matches > 0), np.flatnonzero(matches == 0)
+    if len(matched) >= FEWEST:
+        return matched[spread_choice(weights[matched], tiles[matched], MOST, 0.15)]
+    return np.append(matched, unmatched[spread_choice(weights[unmatched], tiles[unmatched], MOST - len(matched), 0.15)])
+
+
+def _match_count(features: Features, views: Sequence[Features]) -> np.ndarray:
+    """In how many views each feature is matched correctly; a near match counts for more than a far one."""
+    count = np.zeros(len(features.codes))
+    for view in views:
+        partner, distance = correct_matches(features, view)
+        count += (partner >= 0) * np.maximum(0, 1 - distance / _ALIKE) ** 0.5
+    return count
+
+
+def select_features(face: Face, photos: Sequence[Features] = (), viewpoints: Sequence[Viewpoint] = FRONTAL + TILTED) -> Selection:
+    """Choose a face's useful features. `photos` holds those of real training views, in the face's unit coordinates."""
+    sift, rng, native = Sift(), np.random.default_rng(0), face.grey.size**0.5
+    largest = max(viewpoint.size for viewpoint in viewpoints)
+    parts, matches, bands = [], [], []
+    for number, viewpoint in enumerate(viewpoints):
+        if viewpoint.tilt == 1:
+            viewpoint = viewpoint._replace(size=viewpoint.size * min(1, 1.6 * native / largest))
+        features, sigmas = observe(sift, face, viewpoint)
+        simulated = [observe(sift, face, viewpoint, rng)[0] for _ in range(_DISTURBED)]
+        parts.append(features)
+        matches.append(_match_count(features, simulated) + _REAL_VIEW * _match_count(features, photos))
+        bands.append(number * 16 + np.log2(np.maximum(sigmas / 1.2, 1)).astype(int))
+    features, count, band = Features.join(parts), np.concatenate(matches), np.concatenate(bands)
+    weights = (0.5 + count) * inverse_document_frequency(features) * features.strengths**0.25
+    tiles, groups = _tiles(features, 4), (np.flatnonzero(band == value) for value in np.unique(band))
+    chosen = [group[choose_useful(count[group], weights[group], tiles[group])] for group in groups]
+    return Selection(features.take(np.concatenate([np.zeros(0, int), *chosen])), len(count))

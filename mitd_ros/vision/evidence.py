@@ -1,0 +1,69 @@
+"""What each cell of an aligned template says for or against the target."""
+
+import numpy as np
+
+from mitd_ros.vision import cells
+from mitd_ros.vision.cells import DX, DY, MASK, MODEL, PIXELS, SEEN, U, V
+from mitd_ros.vision.jit import kernel, step
+from mitd_ros.vision.lanes import WIDTH, floor, if_above, load, ramp, store, total
+from mitd_ros.vision.pyramid import Pyramid
+from mitd_ros.vision.template import CELL
+
+CORRELATION, DETAIL, MODEL_CONTRAST, SEEN_CONTRAST, SHAPE = range(5)
+
+
+@step
+def _differences(cell: np.ndarray) -> float:
+    """Overwrite DX, DY with the template's gradient, U, V with the frame's, and MASK with theirs. Gives their number."""
+    inner = if_above(ramp() - floor(ramp() / CELL) * CELL, CELL - 1.5, 0, 1)
+    count = 0.0
+    for at in range(0, PIXELS, WIDTH):
+        mask = inner * if_above(ramp() + at, PIXELS - CELL - 0.5, 0, load(cell, MASK + at))
+        mask = mask * load(cell, MASK + at + 1) * load(cell, MASK + at + CELL) * load(cell, MASK + at + CELL + 1)
+        for source, across, down in ((MODEL, DX, DY), (SEEN, U, V)):
+            falling = load(cell, source + at + CELL + 1) - load(cell, source + at)
+            rising = load(cell, source + at + 1) - load(cell, source + at + CELL)
+            store(cell, across + at, (falling + rising) * 0.5)
+            store(cell, down + at, (falling - rising) * 0.5)
+        store(cell, MASK + at, mask)
+        count += total(mask)
+    return count
+
+
+@step
+def _weak_direction(cell: np.ndarray) -> tuple[float, float]:
+    """The correlation of the gradients along the template's weakest direction, and how much the template has there.
+
+    A straight edge has nothing in that direction, so borders and horizons earn nothing.
+    """
+    count = _differences(cell) + 1e-6
+    for part in (DX, DY, U, V):
+        cells.centre(cell, part, count)
+    xx, xy, yy = cells.dot(cell, DX, DX), cells.dot(cell, DX, DY), cells.dot(cell, DY, DY)
+    spread = np.sqrt((xx - yy) ** 2 + 4 * xy * xy) + 1e-6
+    x2, y2, both = (1 - (xx - yy) / spread) / 2, (1 + (xx - yy) / spread) / 2, -xy / spread
+    model = (xx + yy - spread) / 2
+    seen_x, seen_y = cells.dot(cell, U, U), cells.dot(cell, V, V)
+    seen = x2 * seen_x + 2 * both * cells.dot(cell, U, V) + y2 * seen_y
+    shared = x2 * cells.dot(cell, DX, U) + both * (cells.dot(cell, DX, V) + cells.dot(cell, DY, U)) + y2 * cells.dot(cell, DY, V)
+    noise, seen_noise = 0.03 * (xx + yy) + 10, 0.03 * (seen_x + seen_y) + 10
+    return shared / np.sqrt((model + noise) * (seen + seen_noise)), model / (model + noise + 30)
+
+
+@kernel
+def examine(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray) -> np.ndarray:
+    """(5, down, across) float32."""
+    across, down = cells.grid(template, level)
+    found, cell = np.zeros((5, down, across), np.float32), np.zeros(cells.END, np.float32)
+    for row in range(down):
+        for column in range(across):
+            count, variance = cells.read_template(template, level, column, row, cell)
+            if count < PIXELS / 2:
+                continue
+            found[MODEL_CONTRAST, row, column] = np.sqrt(max(variance, 0.01))
+            count = cells.read_frame(frame, warp, 4 / (across * down * PIXELS), cell)
+            if count >= PIXELS / 2:
+                found[CORRELATION, row, column], _, seen = cells.correlate(cell, count)
+                found[SEEN_CONTRAST, row, column] = np.sqrt(seen)
+                found[DETAIL, row, column], found[SHAPE, row, column] = _weak_direction(cell)
+    return found
