@@ -1,0 +1,123 @@
+"""The enroller's `capture` action. The camera is subscribed to only while a goal runs."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.action.server import ServerGoalHandle
+from rclpy.node import Node
+from rclpy.task import Future
+
+from mitd_interfaces.action import Capture as CaptureAction
+from mitd_ros.errors import MitdError
+from mitd_ros.library.library import Library
+from mitd_ros.library.names import check_name
+from mitd_ros.nodes.feed import Feed, LiveFrame, steady_timer
+from mitd_ros.pipeline.capture import Capture
+
+_DEFAULT_DURATION = 30.0
+_MAX_DURATION = 3600.0
+
+
+class CaptureServer:
+    """`learn(goal, views, regions, result)` enrols what was captured and returns the message."""
+
+    def __init__(
+        self, node: Node, values: Mapping[str, Any], library: Library, learn: Callable[[Any, Any, Any, Any], str]
+    ) -> None:
+        self._node, self._values, self._library, self._learn = node, values, library, learn
+        self._busy = False
+        self._server = ActionServer(
+            node, CaptureAction, "capture", self._execute, cancel_callback=lambda _: CancelResponse.ACCEPT
+        )
+
+    async def _execute(self, handle: ServerGoalHandle) -> Any:
+        result = CaptureAction.Result()
+        try:
+            self._check(handle.request)
+            capture = await self._record(handle)
+            if handle.is_cancel_requested:
+                result.message = "cancelled; nothing was enrolled"
+                handle.canceled()
+            else:
+                result.message = self._learn(handle.request, capture.views, capture.regions, result)
+                result.success = True
+                handle.succeed()
+        except MitdError as error:
+            result.message = str(error)
+            handle.abort()
+        return result
+
+    def _check(self, goal: Any) -> None:
+        """Refuse now what would be refused after the user has turned the object."""
+        if self._busy:
+            raise MitdError("another capture is running; cancel it first")
+        if not 0 <= goal.duration <= _MAX_DURATION:
+            raise MitdError(f"duration must be from 0 to {_MAX_DURATION:.0f} seconds, not {goal.duration}")
+        if not all(0 <= side < float("inf") for side in (goal.width, goal.height)):
+            raise MitdError(f"width and height must be in metres, or 0 if unknown, not {goal.width} and {goal.height}")
+        if goal.replace and goal.add:
+            raise MitdError("set replace or add, not both")
+        self._library.refresh()
+        if check_name(goal.name) in self._library and not (goal.replace or goal.add):
+            raise MitdError(f"{goal.name!r} is enrolled already; set replace or add")
+
+    async def _record(self, handle: ServerGoalHandle) -> Any:
+        recording = _Recording(self._node, self._values, handle)
+        self._busy = True
+        try:
+            await recording.ended
+        finally:
+            self._busy = False
+            recording.close()
+        if recording.failure:
+            raise MitdError(recording.failure)
+        return recording.capture
+
+
+class _Recording:
+    """Follows one goal's box until there are enough views, time is up, the camera fails or the goal is cancelled."""
+
+    def __init__(self, node: Node, values: Mapping[str, Any], handle: ServerGoalHandle) -> None:
+        self.capture: Capture | None = None
+        self.failure = ""
+        self.ended = Future(executor=node.executor)
+        self._node, self._handle = node, handle
+        self._started, self._patience = time.monotonic(), values["stall_timeout"]
+        self._feed = Feed(node, values, self._follow, colour=True)
+        self._timer = steady_timer(node, 0.1, self._supervise)
+
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+        self._feed.close()
+
+    def _end(self, failure: str = "") -> None:
+        if not self.ended.done():
+            self.failure = failure
+            self.ended.set_result(None)
+
+    def _follow(self, frame: LiveFrame) -> None:
+        if self.ended.done():
+            return
+        if self.capture is None:
+            try:
+                self.capture, self._started = Capture(frame.image, tuple(self._handle.request.box)), time.monotonic()
+            except MitdError as error:
+                return self._end(str(error))
+        progress = self.capture.update(frame.image, frame.stamp)
+        feedback = CaptureAction.Feedback(following=bool(progress.following), views=progress.views, hint=progress.hint)
+        feedback.corners = [] if progress.corners is None else progress.corners.ravel().tolist()
+        self._handle.publish_feedback(feedback)
+        if progress.full:
+            self._end()
+
+    def _supervise(self) -> None:
+        elapsed = time.monotonic() - self._started
+        if self._handle.is_cancel_requested:
+            self._end()
+        elif self.capture is not None:  # if the camera stalls now, the views so far are still worth enrolling
+            if elapsed > (self._handle.request.duration or _DEFAULT_DURATION):
+                self._end()
+        elif elapsed > self._patience and (problems := self._feed.problems()):
+            self._end(" | ".join(problems.values()))

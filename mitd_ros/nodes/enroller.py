@@ -1,0 +1,74 @@
+"""The `enroller` node: the library's services. No request names a path."""
+
+from functools import partial
+from typing import Any
+
+from rclpy.node import Node
+
+from mitd_interfaces.msg import Target
+from mitd_interfaces.srv import Enroll, ListTargets, RemoveTarget
+from mitd_ros.errors import MitdError
+from mitd_ros.library.library import Library
+from mitd_ros.limits import MAX_VIEWS
+from mitd_ros.nodes import feed
+from mitd_ros.nodes.capture_server import CaptureServer
+from mitd_ros.nodes.interfaces import answering, report_message, view_image, view_region
+from mitd_ros.nodes.parameters import LIBRARY, declare
+from mitd_ros.nodes.run import interruptible, spin
+from mitd_ros.pipeline.tracker import Tracker
+
+OPTIONS = {**LIBRARY, **feed.OPTIONS}
+
+
+class EnrollerNode(Node):
+    def __init__(self) -> None:
+        super().__init__("enroller")
+        values = declare(self, OPTIONS)
+        self._library = Library(values["library"] or None)
+        interruptible(partial(Tracker, self._library))  # compiles now, and not during a request
+        self._capture = CaptureServer(self, values, self._library, self._learn)
+        self.create_service(Enroll, "enroll", answering(self._enroll))
+        self.create_service(RemoveTarget, "remove_target", answering(self._remove))
+        self.create_service(ListTargets, "list_targets", answering(self._list))
+        self.get_logger().info(f"serving the library {self._library.folder}")
+
+    def _enroll(self, request: Any, response: Any) -> str:
+        if len(request.views) > MAX_VIEWS:
+            raise MitdError(f"the request has {len(request.views)} views; the limit is {MAX_VIEWS}")
+        regions = [view_region(view, f"view {index}") for index, view in enumerate(request.views)]
+        views = [view_image(view, f"view {index}") for index, view in enumerate(request.views)]
+        return self._learn(request, views, regions, response)
+
+    def _learn(self, request: Any, views: Any, regions: Any, response: Any) -> str:
+        """Enrol for a service's request or an action's goal, and put the report in its answer."""
+        report = self._library.enroll(
+            request.name,
+            views,
+            regions=regions,
+            width=request.width or None,
+            height=request.height or None,
+            replace=request.replace,
+            add=request.add,
+        )
+        response.report = report_message(report)
+        self.get_logger().info(f"enrolled {report.name}: {report.grade} ({report.reason})")
+        return str(report)
+
+    def _remove(self, request: Any, response: Any) -> str:
+        self._library.remove(request.name)
+        self.get_logger().info(f"removed {request.name}")
+        return f"removed {request.name}"
+
+    def _list(self, request: Any, response: Any) -> str:
+        self._library.refresh()
+        for info in self._library.targets():
+            target = Target(name=info.name, views=info.views, features=info.features)
+            target.width, target.height = float(info.width or 0), float(info.height or 0)
+            target.report = report_message(info.report)
+            response.targets.append(target)
+        response.problems = list(self._library.problems)
+        return f"{len(response.targets)} targets in {self._library.folder}"
+
+
+def main() -> int:
+    return spin(EnrollerNode())

@@ -1,0 +1,41 @@
+"""Between image messages and arrays."""
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from cv_bridge import CvBridge
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Header
+
+from mitd_ros.media.depth import BitDepth
+from mitd_ros.media.encodings import decode_compressed, decode_raw
+from mitd_ros.vision.camera import Camera
+
+ImageMessage = Image | CompressedImage
+_BRIDGE = CvBridge()
+_ENCODINGS = {(): "mono8", (3,): "bgr8", (4,): "bgra8"}
+
+
+def decode(message: ImageMessage, *, colour: bool = False, depth: BitDepth | None = None) -> np.ndarray:
+    if isinstance(message, CompressedImage):
+        return decode_compressed(message.data, message.format, colour=colour, depth=depth)
+    layout = message.width, message.height, message.step, message.encoding, message.is_bigendian
+    return decode_raw(message.data, *layout, colour=colour, depth=depth)
+
+
+def image_message(image: np.ndarray, header: Header | None = None) -> Image:
+    """From uint8 grey, BGR or BGRA."""
+    message = _BRIDGE.cv2_to_imgmsg(image, _ENCODINGS[image.shape[2:]])
+    message.header = header or Header()
+    return message
+
+
+def camera_info_message(camera: Camera, shape: tuple[int, ...], header: Header) -> CameraInfo:
+    width, height = camera.size or (shape[1], shape[0])
+    info = CameraInfo(header=header, width=width, height=height, distortion_model=camera.model)
+    info.k, info.d, info.r = camera.k.ravel(), camera.distortion.tolist(), np.eye(3).ravel()
+    info.p = np.column_stack((camera.k, np.zeros(3))).ravel()
+    return info
+
+
+def seconds(stamp: Time) -> float:
+    return float(stamp.sec + stamp.nanosec * 1e-9)

@@ -1,0 +1,135 @@
+"""What the detector does while it is active: from frames to messages."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from rclpy.node import Node
+
+from mitd_ros.errors import MitdError
+from mitd_ros.library.library import Library
+from mitd_ros.media.drawing import annotate
+from mitd_ros.nodes import diagnostics, standard_messages
+from mitd_ros.nodes.calibration import Calibration
+from mitd_ros.nodes.feed import Feed, LiveFrame, steady_timer
+from mitd_ros.nodes.images import decode, image_message, seconds
+from mitd_ros.nodes.outputs import HAS_INTERFACES, Outputs
+from mitd_ros.nodes.parameters import SETTINGS
+from mitd_ros.nodes.recent import RecentFrames
+from mitd_ros.nodes.run import NO_INTERFACES
+from mitd_ros.nodes.tf_frames import FrameNames
+from mitd_ros.nodes.watcher import LibraryWatcher
+from mitd_ros.pipeline.detector import Detector
+from mitd_ros.pipeline.tracker import Tracker
+from mitd_ros.settings import Settings
+
+_CATCH_UP = 30  # frames through which a box is followed from its own to the newest
+
+
+class Engines:
+    """A library with both ways of looking for its targets, loaded and compiled."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self.library = Library(values["library"] or None)
+        self.detector, self.tracker = Detector(self.library), Tracker(self.library)
+        self.apply(values)
+
+    def apply(self, values: Mapping[str, Any]) -> None:
+        self.detector.settings = self.tracker.settings = Settings(**{name: values[name] for name in SETTINGS})
+
+
+class Session:
+    """Owns every subscription, timer and thread of the detector, so that after `close` it uses no CPU."""
+
+    def __init__(
+        self, node: Node, values: Mapping[str, Any], engines: Engines, outputs: Outputs, health: diagnostics.Diagnostics
+    ) -> None:
+        self._node, self._values, self._engines, self._outputs, self._health = node, values, engines, outputs, health
+        self._recent = RecentFrames()
+        self._frames = FrameNames(values["frame_prefix"] or node.get_fully_qualified_name())
+        self._unnamed = False
+        self._feed = Feed(node, values, self._process)
+        self._calibration = Calibration(node, self._feed.base, values["geometry"])
+        self._feed.companions.append(self._calibration.subscription)
+        self._watcher = LibraryWatcher(engines.library)
+        self._timer = steady_timer(node, diagnostics.PERIOD, self._summarise)
+        engines.tracker.reset()
+        health.restart()
+        topic, folder = self._feed.subscription.topic, engines.library.folder
+        node.get_logger().info(f"looking on {topic} for the {self._watcher.targets} targets in {folder}")
+
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+        self._watcher.close()
+        self._feed.close()
+
+    def lock(self, request: Any) -> str:
+        tracker = self._engines.tracker
+        if not request.box:
+            self._engines.library.refresh()  # it may have been enrolled a moment ago
+            tracker.lock(request.name)
+        elif len(request.box) == 4:
+            (message, _), *later = self._recent.since(request.stamp)
+            image = decode(message, depth=self._feed.depth)
+            camera = self._calibration.camera_for(image)
+            tracker.lock_box(image, tuple(request.box), request.name or "box", camera)
+            for message, stamp in later[:: len(later) // _CATCH_UP + 1]:
+                image = decode(message, depth=self._feed.depth)
+                tracker.update(image, stamp, self._calibration.camera_for(image))
+        else:
+            raise MitdError(f"a box is x, y, width and height, not {len(request.box)} numbers")
+        return f"locked on {tracker.locked}"
+
+    def _process(self, frame: LiveFrame) -> None:
+        header, outputs, engines = frame.message.header, self._outputs, self._engines
+        decoded, camera = time.perf_counter(), self._calibration.camera_for(frame.image)
+        tracker = engines.tracker if self._values["tracking"] or engines.tracker.locked else None
+        if tracker is None:
+            detections, timings = engines.detector.detect(frame.image, camera), engines.detector.timings
+        else:
+            detections, timings = tracker.update(frame.image, frame.stamp, camera), tracker.timings
+        flat = standard_messages.detections_2d(header, detections)
+        outputs.publish("detections", flat)
+        total = time.perf_counter() - frame.taken
+        latency = self._node.get_clock().now().nanoseconds * 1e-9 - seconds(header.stamp)
+
+        if engines.tracker.locked:
+            outputs.publish_bearing(header, detections)
+        frames = self._frames.assign(detections, frame.stamp, self._values["memory"])
+        self._unnamed = any(frames) and not header.frame_id
+        if self._unnamed or not self._values["publish_tf"]:
+            frames = [""] * len(frames)
+        if camera is not None:
+            outputs.publish_poses(flat, detections, frames)
+        milliseconds = {"decode": 1e3 * (decoded - frame.taken), **timings, "total": 1e3 * total}
+        outputs.publish_observations(header, detections, frames, milliseconds, tracker)
+        if outputs.wanted("debug_image"):
+            picture = annotate(decode(frame.message, colour=True, depth=self._feed.depth), detections, camera)
+            outputs.publish("debug_image", image_message(picture, header))
+        self._health.record({"latency": 1e3 * latency, **milliseconds})
+        self._recent.add(frame.message, frame.stamp)
+
+    def _summarise(self) -> None:
+        subscription = self._feed.subscription
+        facts = {
+            "frames skipped": subscription.skipped,
+            "frames lost": subscription.lost,
+            "frames malformed": self._feed.malformed,
+            "reliability": subscription.reliability,
+            "targets": self._watcher.targets,
+            "locked": self._engines.tracker.locked or "",
+        }
+        self._health.summarise(subscription.topic, subscription.received, facts, self._problems())
+
+    def _problems(self) -> dict[str, str]:
+        problems, locked = self._feed.problems() | self._watcher.problems(), bool(self._engines.tracker.locked)
+        if not self._watcher.targets and not locked:
+            cure = "enrol a target (mitd enroll, or the enroll service), or set library to the folder that has them"
+            problems["empty"] = f"the library {self._engines.library.folder} is empty; {cure}"
+        if self._health.processed and (problem := self._calibration.problem(needed=locked or self._watcher.has_sizes)):
+            problems["camera_info"] = problem
+        if self._unnamed:
+            problems["frame_id"] = "no TF: the frames have an empty header.frame_id; set one in the camera's driver"
+        if not HAS_INTERFACES:
+            problems["interfaces"] = f"no observations or lock: {NO_INTERFACES}"
+        return problems

@@ -1,0 +1,45 @@
+"""Taking up changes to the library beside the frames, not between them."""
+
+import threading
+
+from mitd_ros.errors import MitdError
+from mitd_ros.library.library import Library
+
+_PERIOD = 0.4
+
+
+class LibraryWatcher:
+    """Refreshes a library in a thread. Its attributes describe the library, and reading them never waits."""
+
+    def __init__(self, library: Library) -> None:
+        self._library, self._stopped = library, threading.Event()
+        self._failure = ""
+        self._describe()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def close(self) -> None:
+        self._stopped.set()
+
+    def problems(self) -> dict[str, str]:
+        problems = {}
+        if self._failure:
+            problems["unreadable"] = f"the library is not being updated: {self._failure}"
+        if self._skipped:
+            problems["skipped"] = f"{len(self._skipped)} target files were skipped: {'; '.join(self._skipped[:3])}"
+        return problems
+
+    def _describe(self) -> None:
+        targets = self._library.targets()
+        self.targets, self.has_sizes = len(targets), any(target.width or target.height for target in targets)
+        self._skipped = list(self._library.problems)
+
+    def _watch(self) -> None:
+        while True:
+            try:
+                if self._library.refresh():
+                    self._describe()
+                self._failure, self._skipped = "", list(self._library.problems)
+            except (MitdError, OSError) as error:
+                self._failure = str(error)
+            if self._stopped.wait(_PERIOD):
+                return
