@@ -1,0 +1,20 @@
+"""What every test shares. With ROS at hand, the whole run is confined to this machine and a domain of its own."""
+
+from contextlib import ExitStack
+from importlib.util import find_spec
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("rig", "scenarios")
+settings.register_profile("repeatable", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("repeatable")
+
+
+def pytest_configure(config):
+    if find_spec("rclpy"):
+        from mitd_ros.nodes.sandbox import private_domain
+
+        stack = ExitStack()
+        stack.enter_context(private_domain())
+        config.add_cleanup(stack.close)

@@ -1,0 +1,40 @@
+import numpy as np
+from rig import CAMERA
+from sensor_msgs.msg import CameraInfo, Image
+
+from mitd_ros.media.files import write_image
+from mitd_ros.media.videos import VideoWriter
+from mitd_ros.nodes.images import decode, seconds
+
+LEVELS = [40, 120, 200]
+PICTURES = [np.full((48, 64, 3), level, np.uint8) for level in LEVELS]
+
+
+def test_a_folder_is_played_once_and_in_order(rig):
+    (folder := rig.folder / "it's 12: Bilder").mkdir()
+    for index, picture in enumerate(PICTURES):
+        write_image(folder / f"{index + 9}.png", picture)
+    (folder / "10a.png").write_bytes(b"damaged")
+    images = rig.listen(Image, "cam/image")
+    player = rig.start("player", source=folder, frame_id="lens", remap={"image": "cam/image"})
+    rig.wait(lambda: player.poll() == 0 and len(images) == 3, "the pictures")
+    assert [decode(image).mean() for image in images] == LEVELS
+    assert {image.header.frame_id for image in images} == {"lens"}
+    assert "10a.png" in rig.log("player")
+
+
+def test_a_video_loops_with_rising_stamps_and_its_calibration(rig):
+    with VideoWriter(rig.folder / "clip.avi", 30) as video:
+        for picture in PICTURES:
+            video.write(picture)
+    calibration = rig.folder / "camera.yaml"
+    calibration.write_text(f"camera_matrix: {CAMERA.k.tolist()}\ndistortion_coefficients: [-0.1, 0, 0, 0, 0]")
+    images, infos = rig.listen(Image, "cam/image"), rig.listen(CameraInfo, "cam/camera_info")
+    rig.start(
+        "player", source=rig.folder / "clip.avi", loop=True, calibration=calibration, remap={"image": "cam/image"}
+    )
+    rig.wait(lambda: len(images) >= 7 and infos, "more than two passes")
+    np.testing.assert_allclose([decode(image).mean() for image in images[:6]], LEVELS * 2, atol=3)
+    assert (np.diff([seconds(image.header.stamp) for image in images]) > 0).all()
+    assert (infos[0].width, infos[0].height, infos[0].d[0], *infos[0].k) == (64, 48, -0.1, *CAMERA.k.ravel())
+    rig.answer(images, infos[-1].header)
