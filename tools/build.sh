@@ -5,7 +5,8 @@ cd "$(dirname "$0")/.."
 
 packages=(. mitd_interfaces)
 for stand_in in tools/wheel_msgs/*; do
-  python3 -c "import ${stand_in##*/}" 2>/dev/null || packages+=("$stand_in")
+  name=${stand_in##*/}
+  if [ -d "$MITD_ENV/build/$name" ] || ! python3 -c "import $name" 2>/dev/null; then packages+=("$stand_in"); fi
 done
 
 echo "Building ${packages[*]}"
