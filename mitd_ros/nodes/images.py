@@ -1,5 +1,7 @@
 """Between image messages and arrays."""
 
+from typing import TypeAlias
+
 import numpy as np
 from builtin_interfaces.msg import Time
 from cv_bridge import CvBridge
@@ -10,7 +12,7 @@ from mitd_ros.media.depth import BitDepth
 from mitd_ros.media.encodings import decode_compressed, decode_raw
 from mitd_ros.vision.camera import Camera
 
-ImageMessage = Image | CompressedImage
+ImageMessage: TypeAlias = Image | CompressedImage
 _BRIDGE = CvBridge()
 _ENCODINGS = {(): "mono8", (3,): "bgr8", (4,): "bgra8"}
 

@@ -3,25 +3,26 @@
 import os
 import random
 import signal
+import socket
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from domain_coordinator import domain_id
-
+from mitd_ros.errors import MitdError
 from mitd_ros.nodes.transport import transport_environment
 
-_DOMAINS = (60, 100)  # the ports of higher ones are among those that Linux hands out at random
+_DOMAINS = range(60, 101)  # the ports of higher ones are among those that Linux hands out at random
 
 
 @contextmanager
 def private_domain(profile: Path | None = None) -> Iterator[None]:
     """Confine this process and its children to this machine and an unused domain, with a Fast DDS `profile`."""
     before = dict(os.environ)
-    with domain_id(lambda: random.SystemRandom().randint(*_DOMAINS)) as domain:
+    with socket.socket(socket.AF_UNIX) as claim:
+        domain = _claim_domain(claim)
         for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY"):
             os.environ.pop(name, None)
         os.environ.update(ROS_DOMAIN_ID=str(domain), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
@@ -60,6 +61,15 @@ def node_process(
                 process.wait(10)
             finally:
                 process.kill()
+
+
+def _claim_domain(claim: socket.socket) -> int:
+    """A domain that no other sandbox uses. An abstract socket's name is a lock that cannot outlive its process."""
+    for domain in random.SystemRandom().sample(_DOMAINS, len(_DOMAINS)):
+        with suppress(OSError):
+            claim.bind(f"\0mitd_ros domain {domain}")
+            return domain
+    raise MitdError("all private ROS domains are in use")
 
 
 def cpu_seconds(pid: int) -> float:
