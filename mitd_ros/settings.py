@@ -19,10 +19,10 @@ class Settings:
         0.5, 0.05, 0.99, "Least score of a detection. Lower finds more hidden targets and risks false ones."
     )
     features: int = _setting(
-        1400, 100, 10_000, "SIFT features described per 640x480 pixels. More finds smaller targets and takes longer."
+        1200, 100, 10_000, "SIFT features described per 640x480 pixels. More finds smaller targets and takes longer."
     )
     candidates: int = _setting(
-        48, 1, 1000, "Failed guesses that a search of 640x480 pixels may try. More finds fainter targets."
+        24, 1, 1000, "Failed guesses that a search of 640x480 pixels may try. More finds fainter targets."
     )
     threads: int = _setting(1, 1, 64, "Cores that a search uses. The detections are the same for any number.")
     search_period: float = _setting(

@@ -10,19 +10,20 @@ import numpy as np
 import mitd_ros.vision
 from mitd_ros.library.simulation import Face, Viewpoint, observe
 from mitd_ros.vision.keypoints import spread_choice
-from mitd_ros.vision.repeats import correct_matches
+from mitd_ros.vision.repeats import ALIKE, correct_matches
 from mitd_ros.vision.sift import Features, Sift
 from mitd_ros.vision.vocabulary import Vocabulary
 
 FEWEST, MOST = 50, 100
-"""The paper's bounds. Here they hold for each viewpoint and octave of scale, since a frame shows only a few of those."""
-FRONTAL = (Viewpoint(480), Viewpoint(340))
-TILTED = (
-    *(Viewpoint(200, 2, direction) for direction in range(0, 180, 30)),
-    *(Viewpoint(170, 3.6, direction) for direction in range(0, 180, 18)),
+"""The paper's bounds. They hold for each group of viewpoints and band of scale, since a frame shows only a few."""
+Group = tuple[Viewpoint, ...]
+FRONTAL: tuple[Group, ...] = ((Viewpoint(440),), (Viewpoint(300),), (Viewpoint(85),))
+TILTED: tuple[Group, ...] = (
+    *((Viewpoint(125, 2, direction), Viewpoint(125, 2, direction + 90)) for direction in (0, 30, 60)),
+    tuple(Viewpoint(170, 3.8, direction) for direction in range(0, 180, 18)),
 )
+_BAND_EDGES = (2.2, 4.2)  # sigmas in the simulated view
 _DISTURBED = 3  # simulated training views per viewpoint
-_ALIKE = 30_000  # squared distance of codes beyond which a search would not pair them
 _REAL_VIEW = 2  # what a match in a photo counts for, beside one in a simulated view
 
 
@@ -71,25 +72,27 @@ def _match_count(features: Features, views: Sequence[Features]) -> np.ndarray:
     count = np.zeros(len(features.codes))
     for view in views:
         partner, distance = correct_matches(features, view)
-        count += (partner >= 0) * np.maximum(0, 1 - distance / _ALIKE) ** 0.5
+        count += (partner >= 0) * np.maximum(0, 1 - distance / ALIKE) ** 0.5
     return count
 
 
-def select_features(face: Face, photos: Sequence[Features] = (), viewpoints: Sequence[Viewpoint] = FRONTAL + TILTED) -> Selection:
+def select_features(
+    face: Face, photos: Sequence[Features] = (), groups: Sequence[Group] = FRONTAL + TILTED
+) -> Selection:
     """Choose a face's useful features. `photos` holds those of real training views, in the face's unit coordinates."""
-    sift, rng, native = Sift(), np.random.default_rng(0), face.grey.size**0.5
-    largest = max(viewpoint.size for viewpoint in viewpoints)
+    sift, rng, sharpest = Sift(), np.random.default_rng(0), 1.6 * face.grey.size**0.5
     parts, matches, bands = [], [], []
-    for number, viewpoint in enumerate(viewpoints):
-        if viewpoint.tilt == 1:
-            viewpoint = viewpoint._replace(size=viewpoint.size * min(1, 1.6 * native / largest))
-        features, sigmas = observe(sift, face, viewpoint)
-        simulated = [observe(sift, face, viewpoint, rng)[0] for _ in range(_DISTURBED)]
-        parts.append(features)
-        matches.append(_match_count(features, simulated) + _REAL_VIEW * _match_count(features, photos))
-        bands.append(number * 16 + np.log2(np.maximum(sigmas / 1.2, 1)).astype(int))
+    for number, group in enumerate(groups):
+        for viewpoint in group:
+            if viewpoint.size > sharpest:  # enlarging a small face further would add nothing
+                viewpoint = viewpoint._replace(size=sharpest * (viewpoint.size / FRONTAL[0][0].size) ** 0.5)
+            features, sigmas = observe(sift, face, viewpoint)
+            simulated = [observe(sift, face, viewpoint, rng)[0] for _ in range(_DISTURBED)]
+            parts.append(features)
+            matches.append(_match_count(features, simulated) + _REAL_VIEW * _match_count(features, photos))
+            bands.append(number * (len(_BAND_EDGES) + 1) + np.digitize(sigmas, _BAND_EDGES))
     features, count, band = Features.join(parts), np.concatenate(matches), np.concatenate(bands)
     weights = (0.5 + count) * inverse_document_frequency(features) * features.strengths**0.25
-    tiles, groups = _tiles(features, 4), (np.flatnonzero(band == value) for value in np.unique(band))
-    chosen = [group[choose_useful(count[group], weights[group], tiles[group])] for group in groups]
+    tiles, members = _tiles(features, 4), (np.flatnonzero(band == value) for value in np.unique(band))
+    chosen = [member[choose_useful(count[member], weights[member], tiles[member])] for member in members]
     return Selection(features.take(np.concatenate([np.zeros(0, int), *chosen])), len(count))

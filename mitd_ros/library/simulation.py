@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mitd_ros.vision.geometry import outline, resizing, shift, shrink, whole
-from mitd_ros.vision.sift import Features, Sift
+from mitd_ros.vision.sift import Features, Sift, in_template
 
 _MARGIN = 6
 
@@ -54,17 +54,9 @@ def disturb(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np
     return cv2.LUT(image, curve.astype(np.uint8)) + rng.integers(0, 8, image.shape, np.uint8)
 
 
-def in_template(features: Features, warp: np.ndarray) -> Features:
-    """Features of an image, with their frames taken back through a warp into a template's unit coordinates."""
-    back, seen = np.linalg.inv(warp), features.frames
-    mapped = seen @ back[:, :2].T
-    mapped[:, 0] += back[:, 2]
-    position = mapped[:, :1, :2] / mapped[:, :1, 2:]
-    axes = (mapped[:, 1:, :2] - position * mapped[:, 1:, 2:]) / mapped[:, :1, 2:]
-    return features._replace(frames=np.concatenate([position, axes], 1).astype(np.float32))
-
-
-def observe(sift: Sift, face: Face, viewpoint: Viewpoint, rng: np.random.Generator | None = None) -> tuple[Features, np.ndarray]:
+def observe(
+    sift: Sift, face: Face, viewpoint: Viewpoint, rng: np.random.Generator | None = None
+) -> tuple[Features, np.ndarray]:
     """A simulated view's features in unit coordinates, and their sigmas in it. With `rng` the view is disturbed."""
     if rng:
         size, tilt = viewpoint.size * rng.uniform(0.75, 1), viewpoint.tilt * rng.uniform(0.85, 1.2)

@@ -9,16 +9,20 @@ from mitd_ros.vision.linear import solve_spd
 
 MODEL, SEEN, WEIGHT, QUERY = 0, 6, 12, 13
 """Columns of a match: the enrolled feature's frame, the seen feature's frame, how telling it is, and the seen one."""
-TEMPLATE, VOTES, SUPPORT, WARP = 0, 1, 2, 3
-"""Columns of a guess: the template's number, the summed weight and the number of its matches, and nine of a warp."""
+TEMPLATE, VOTES, SUPPORT, ANCHOR, WARP = 0, 1, 2, 3, 5
+"""Columns of a guess: its template, its matches' summed weight and number, the first one's x and y, and a warp."""
 _KEPT_NEIGHBOURS = 3
+_CHANCE = (10_000, 45_000)  # bounds on that squared distance, for a feature that many share and one that none do
+_NOISE = 2000
 _LEAST_WEIGHT = 0.1
 _SEEDS = 100  # tried per template
 _PERSPECTIVE_PRIOR = 60.0
 
 
 @kernel
-def weigh_matches(nearest: np.ndarray, distances: np.ndarray, frames: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _weigh_matches(
+    nearest: np.ndarray, distances: np.ndarray, frames: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Matches, and keys that sort them by template and falling weight.
 
     A neighbour's weight is how much nearer it is than the farthest one, which stands for chance. A word that many
@@ -27,9 +31,9 @@ def weigh_matches(nearest: np.ndarray, distances: np.ndarray, frames: np.ndarray
     matches = np.empty((len(nearest) * _KEPT_NEIGHBOURS, 14), np.float32)
     keys, count, owners = np.empty(len(matches), np.int64), 0, places.view(np.int32)
     for query in range(len(nearest)):
-        chance = min(distances[query, NEIGHBOURS - 1], 45000) + 2000
+        chance = min(max(distances[query, NEIGHBOURS - 1], _CHANCE[0]), _CHANCE[1]) + _NOISE
         for rank in range(_KEPT_NEIGHBOURS):
-            weight, entry = 1 - np.sqrt((distances[query, rank] + 2000) / chance), nearest[query, rank]
+            weight, entry = 1 - np.sqrt((distances[query, rank] + _NOISE) / chance), nearest[query, rank]
             prefetch(places, 8 * nearest[min(query + 8, len(nearest) - 1), rank])
             if weight > _LEAST_WEIGHT:
                 for index in range(6):
@@ -66,7 +70,9 @@ def _fit(matches: np.ndarray, members: np.ndarray, normal: np.ndarray, warp: np.
         for axis in range(2, 6 if len(members) < 12 else 0, 2):
             for reach in (-4.0, 4.0):
                 tip_u, tip_v = u + reach * m[MODEL + axis], v + reach * m[MODEL + axis + 1]
-                _add_pair(tip_u, tip_v, x + reach * m[SEEN + axis], y + reach * m[SEEN + axis + 1], weight / 5, normal, warp)
+                _add_pair(
+                    tip_u, tip_v, x + reach * m[SEEN + axis], y + reach * m[SEEN + axis + 1], weight / 5, normal, warp
+                )
     return solve_spd(normal, warp, 8)
 
 
@@ -112,7 +118,7 @@ def _count(flags: np.ndarray, members: np.ndarray) -> int:
 
 
 @kernel
-def guess_warps(matches: np.ndarray, templates: np.ndarray, queries: int) -> np.ndarray:
+def _group_matches(matches: np.ndarray, templates: np.ndarray, queries: int) -> np.ndarray:
     """Guesses from matches that are sorted by template and falling weight."""
     guesses, count, first = np.ones((len(matches), WARP + 9)), 0, 0
     stamps, members = np.zeros(queries + 1, np.int32), np.empty(len(matches), np.int32)
@@ -130,14 +136,27 @@ def guess_warps(matches: np.ndarray, templates: np.ndarray, queries: int) -> np.
                 before, support = support, _agreeing(group, seed, guess[WARP:], slack, stamps, members)
                 if support == before:
                     break
-                if support < 2 or 2 * _count(spent[first:end], members[:support]) > support or not _fit(group, members[:support], normal, guess[WARP:]):
+                if (
+                    support < 2
+                    or 2 * _count(spent[first:end], members[:support]) > support
+                    or not _fit(group, members[:support], normal, guess[WARP:])
+                ):
                     _from_one(group[seed], guess[WARP:])
                     support, members[0] = 1, seed
                     break
             guess[TEMPLATE], guess[SUPPORT], guess[VOTES] = templates[first], support, 0
+            guess[ANCHOR], guess[ANCHOR + 1] = group[seed, SEEN], group[seed, SEEN + 1]
             for member in members[:support]:
                 guess[VOTES] += 0 if spent[first + member] else group[member, WEIGHT]
                 spent[first + member] = True
             count += 1
         first = end
     return guesses[:count]
+
+
+def guess_warps(frames: np.ndarray, nearest: np.ndarray, distances: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Guesses by falling votes, from the frames of seen features, their nearest entries, and all entries' places."""
+    matches, keys = _weigh_matches(nearest, distances, frames, places)
+    keys.sort()
+    guesses = _group_matches(matches.take(keys & (1 << 28) - 1, axis=0), keys >> 40, len(frames))
+    return guesses.take(np.argsort(-guesses[:, VOTES], kind="stable"), axis=0)

@@ -46,7 +46,9 @@ def _next_batch(points: np.ndarray, angles: np.ndarray, first: int, batch: np.nd
 
 
 @step
-def _cut(pixels: np.ndarray, level: np.ndarray, batch: np.ndarray, grid: int, spacing: float, patch: np.ndarray) -> None:
+def _cut(
+    pixels: np.ndarray, level: np.ndarray, batch: np.ndarray, grid: int, spacing: float, patch: np.ndarray
+) -> None:
     """Sample the (grid + 1) squared corners of a turned and scaled grid."""
     start, width, height = level[0], level[1], level[2]
     cos, sin = load(batch, 2 * WIDTH) * spacing, load(batch, 3 * WIDTH) * spacing
@@ -141,7 +143,9 @@ def _pool(patch: np.ndarray, row_bins: np.ndarray, bins: np.ndarray) -> None:
                 for turn in range(4 if share > 0 else 0):
                     at = (place * 8 + 2 * turn) * WIDTH
                     store(row_bins, at, load(row_bins, at) + maximum(axes[turn], 0) * share)
-                    store(row_bins, at + WIDTH, load(row_bins, at + WIDTH) + maximum(diagonals[turn], 0) * (share * 1.414))
+                    store(
+                        row_bins, at + WIDTH, load(row_bins, at + WIDTH) + maximum(diagonals[turn], 0) * (share * 1.414)
+                    )
         for place in range(4):
             share = _POOLING[place, row]
             for index in range(32 if share > 0 else 0):

@@ -9,7 +9,10 @@ from mitd_ros.vision.lanes import WIDTH, floor, if_above, load, ramp, store, tot
 from mitd_ros.vision.pyramid import Pyramid
 from mitd_ros.vision.template import CELL
 
-CORRELATION, DETAIL, MODEL_CONTRAST, SEEN_CONTRAST, SHAPE = range(5)
+CORRELATION, DETAIL, MODEL_CONTRAST, SEEN_CONTRAST, SHAPE, PROOF = range(6)
+"""What is measured of a cell: the correlation of its grey values and of its gradients across its main direction; the
+standard deviations of template and frame (0 where not compared); and, from 0 to 1, how far it is more than an edge
+and how far it speaks for the target."""
 
 
 @step
@@ -45,16 +48,25 @@ def _weak_direction(cell: np.ndarray) -> tuple[float, float]:
     model = (xx + yy - spread) / 2
     seen_x, seen_y = cells.dot(cell, U, U), cells.dot(cell, V, V)
     seen = x2 * seen_x + 2 * both * cells.dot(cell, U, V) + y2 * seen_y
-    shared = x2 * cells.dot(cell, DX, U) + both * (cells.dot(cell, DX, V) + cells.dot(cell, DY, U)) + y2 * cells.dot(cell, DY, V)
+    shared = (
+        x2 * cells.dot(cell, DX, U)
+        + both * (cells.dot(cell, DX, V) + cells.dot(cell, DY, U))
+        + y2 * cells.dot(cell, DY, V)
+    )
     noise, seen_noise = 0.03 * (xx + yy) + 10, 0.03 * (seen_x + seen_y) + 10
     return shared / np.sqrt((model + noise) * (seen + seen_noise)), model / (model + noise + 30)
 
 
+@step
+def _rise(value: float, low: float, high: float) -> float:
+    return min(max((value - low) / (high - low), 0), 1)
+
+
 @kernel
 def examine(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray) -> np.ndarray:
-    """(5, down, across) float32."""
+    """(6, down, across) float32."""
     across, down = cells.grid(template, level)
-    found, cell = np.zeros((5, down, across), np.float32), np.zeros(cells.END, np.float32)
+    found, cell = np.zeros((6, down, across), np.float32), np.zeros(cells.END, np.float32)
     for row in range(down):
         for column in range(across):
             count, variance = cells.read_template(template, level, column, row, cell)
@@ -63,7 +75,34 @@ def examine(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray) -> 
             found[MODEL_CONTRAST, row, column] = np.sqrt(max(variance, 0.01))
             count = cells.read_frame(frame, warp, 4 / (across * down * PIXELS), cell)
             if count >= PIXELS / 2:
-                found[CORRELATION, row, column], _, seen = cells.correlate(cell, count)
+                correlation, _, seen = cells.correlate(cell, count)
+                detail, found[SHAPE, row, column] = _weak_direction(cell)
+                found[CORRELATION, row, column], found[DETAIL, row, column] = correlation, detail
                 found[SEEN_CONTRAST, row, column] = np.sqrt(seen)
-                found[DETAIL, row, column], found[SHAPE, row, column] = _weak_direction(cell)
+                found[PROOF, row, column] = _rise(detail, 0.25, 0.8) * _rise(correlation, 0.45, 0.85)
     return found
+
+
+@kernel
+def weigh_evidence(
+    template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray, agreement: float
+) -> tuple[float, np.ndarray]:
+    """The log odds that the target is there, and `examine` of the level.
+
+    Three things count: the proof, at the best of three octaves, since blur or relief can spoil the finest; how surely
+    the detail correlates in all, at the middle one; and the agreement of grey values. The weights are a logistic
+    fit to true and false alignments in photographs of covers, streets and clutter.
+    """
+    finest, proof, sureness = examine(template, level, frame, warp), 0.0, 0.0
+    for octave in range(3):
+        coarser = min(level + 2 * octave, len(template.levels) - 1)
+        found = examine(template, coarser, frame, warp) if octave else finest
+        summed = possible = detail = squares = 0.0
+        for row in range(found.shape[1]):
+            for column in range(found.shape[2]):
+                summed, possible = summed + found[PROOF, row, column], possible + found[SHAPE, row, column]
+                detail, squares = detail + found[DETAIL, row, column], squares + found[DETAIL, row, column] ** 2
+        proof = max(proof, summed / np.sqrt(possible + 5))
+        if octave == 1:
+            sureness = max(detail, 0) / (np.sqrt(squares) + 1)
+    return 3.9 * np.log(proof + 0.2) + 7.8 * np.log(sureness + 1) + 2.75 * np.log(agreement + 0.03) - 8.7, finest

@@ -1,10 +1,16 @@
 """Homographies and quadrilaterals."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
+from mitd_ros.errors import MitdError
+from mitd_ros.vision.pyramid import to_grey
+
 SQUARE = np.array([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]])
 """A template's corners in its own unit coordinates. A *warp* is the homography from these to pixels."""
+_LARGEST_FACE = 560  # pixels along the side of a square of its area
 _SQUARE_COLUMNS = np.vstack([SQUARE.T, np.ones(4)])
 
 
@@ -67,3 +73,43 @@ def shrink(image: np.ndarray, width: int, height: int) -> np.ndarray:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
     smaller = width <= image.shape[1] and height <= image.shape[0]
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA if smaller else cv2.INTER_LINEAR)
+
+
+def region_corners(region: Any, shape: tuple[int, ...], what: str) -> np.ndarray:
+    """(4, 2), from a box (x, y, width, height) or four corners, which must lie mostly within an image."""
+    try:
+        numbers = np.array(region, float)
+    except (TypeError, ValueError):
+        numbers = np.empty(0)
+    if numbers.shape not in ((4,), (4, 2)) or not (np.abs(numbers) < 1e7).all():
+        raise MitdError(f"{what} must be a box (x, y, width, height) or four corners (x, y), not {region!r}")
+    corners = box_corners(*numbers) if numbers.ndim == 1 else numbers
+    edges = np.roll(corners, -1, axis=0) - corners
+    if np.linalg.norm(edges, axis=1).min() < 12 or (numbers.ndim == 1 and numbers[2:].min() < 0):
+        raise MitdError(f"{what} must be at least 12 pixels wide and high")
+    if (edges[:, 0] * np.roll(edges[:, 1], -1) <= edges[:, 1] * np.roll(edges[:, 0], -1)).any():
+        raise MitdError(f"{what} must go clockwise: top left, top right, bottom right, bottom left")
+    frame = outline(whole(shape))
+    if overlap(corners, frame) * min(area(corners), area(frame)) < 0.5 * area(corners):
+        raise MitdError(f"{what} lies mostly outside the {shape[1]}x{shape[0]} picture")
+    return corners
+
+
+def side_lengths(corners: np.ndarray) -> tuple[float, float]:
+    """The mean width and height of an outline."""
+    top, right, bottom, left = np.linalg.norm(corners - np.roll(corners, -1, axis=0), axis=1).tolist()
+    return (top + bottom) / 2, (left + right) / 2
+
+
+def rectify(image: np.ndarray, corners: np.ndarray, aspect: float | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The grey picture within `corners`, `aspect` times as wide as high; and a mask of what is opaque and in view."""
+    width, height = side_lengths(corners)
+    side, aspect = (width * height) ** 0.5, aspect or width / height
+    scale = min(1, _LARGEST_FACE / side)
+    source = image if scale == 1 else shrink(image, *(max(1, round(length * scale)) for length in image.shape[1::-1]))
+    size = (max(2, round(side * scale * aspect**0.5)), max(2, round(side * scale / aspect**0.5)))
+    back = resizing(image.shape, source.shape) @ warp_onto(corners) @ np.linalg.inv(whole(size[::-1]))
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    grey = to_grey(cv2.warpPerspective(source, back, size, flags=flags, borderMode=cv2.BORDER_REPLICATE))
+    alpha = source[..., 3] if source.shape[2:] == (4,) else np.full(source.shape[:2], 255, np.uint8)
+    return grey, cv2.threshold(cv2.warpPerspective(alpha, back, size, flags=flags), 127, 255, cv2.THRESH_BINARY)[1]

@@ -1,5 +1,6 @@
 """For each visual word, the enrolled features that belong to it; and the search for a frame's nearest ones."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,13 +8,13 @@ import numpy as np
 
 from mitd_ros.vision.jit import kernel, step
 from mitd_ros.vision.neighbours import nearest_among
-from mitd_ros.vision.sift import CODE
+from mitd_ros.vision.sift import CODE, Features
 from mitd_ros.vision.vocabulary import Vocabulary
 
 UNIT = 16384
 """Stored frames are int16, with this many steps to a template's unit."""
 NEIGHBOURS = 8
-_BRANCHES, _WORDS = 4, 10  # how widely a search looks
+_BRANCHES, _WORDS = 3, 6  # how widely a search looks
 
 
 class Entries(NamedTuple):
@@ -23,10 +24,15 @@ class Entries(NamedTuple):
     """(n, 8) int16: the frame in its template (position, two axes), then the template's number as one int32."""
 
     @staticmethod
-    def of(codes: np.ndarray, frames: np.ndarray, owner: int) -> "Entries":
-        places = np.empty((len(codes), 8), np.int16)
-        places[:, :6], places.view(np.int32)[:, 3] = frames.reshape(-1, 6), owner
-        return Entries(codes, places)
+    def gather(owned: Iterable[tuple[int, Features]]) -> "Entries":
+        """From templates' numbers and their features in unit coordinates, which need not all be in memory at once."""
+        codes, places = bytearray(), bytearray()
+        for owner, features in owned:
+            part = np.empty((len(features.codes), 8), np.int16)
+            part[:, :6], part.view(np.int32)[:, 3] = np.rint(features.frames.reshape(-1, 6) * UNIT), owner
+            codes += features.codes.tobytes()
+            places += part.tobytes()
+        return Entries(np.frombuffer(codes, np.int8).reshape(-1, CODE), np.frombuffer(places, np.int16).reshape(-1, 8))
 
     @staticmethod
     def empty(count: int) -> "Entries":
@@ -37,7 +43,9 @@ class Entries(NamedTuple):
 
 
 @step
-def _copy(codes: np.ndarray, places: np.ndarray, entry: int, to_codes: np.ndarray, to_places: np.ndarray, to: int) -> None:
+def _copy(
+    codes: np.ndarray, places: np.ndarray, entry: int, to_codes: np.ndarray, to_places: np.ndarray, to: int
+) -> None:
     for index in range(CODE):
         to_codes[to, index] = codes[entry, index]
     for index in range(8):
@@ -73,16 +81,17 @@ class InvertedFile:
     used: int = 0
 
     @staticmethod
-    def empty(vocabulary: Vocabulary) -> "InvertedFile":
-        return InvertedFile(vocabulary, Entries.empty(0), np.zeros((len(vocabulary.words), 2), np.int32))
+    def of(entries: Entries, vocabulary: Vocabulary, words: np.ndarray) -> "InvertedFile":
+        empty = InvertedFile(vocabulary, Entries.empty(0), np.zeros((len(vocabulary.words), 2), np.int32))
+        return empty.changed(entries, words, np.zeros(0, bool))
 
-    def changed(self, added: list[tuple[Entries, np.ndarray]], kept: np.ndarray, compact: bool = False) -> "InvertedFile":
+    def changed(self, added: Entries, words: np.ndarray, kept: np.ndarray, compact: bool = False) -> "InvertedFile":
         """With these entries filed under these words. Call it on the newest version only.
 
         The lists that grow move to the spare room, so the cost does not depend on the file's size until that is
         used up. With `compact` every list moves, which drops all entries of the templates that `kept` does not mark.
         """
-        growth = np.bincount(np.concatenate([np.zeros(0, np.int32), *(w for _, w in added)]), minlength=len(self.spans))
+        growth = np.bincount(words, minlength=len(self.spans))
         sizes = self.spans[:, 1] - self.spans[:, 0] + growth
         moved, entries, start = np.flatnonzero(growth), self.entries, self.used
         if compact or start + sizes[moved].sum() > len(entries.codes):
@@ -90,8 +99,7 @@ class InvertedFile:
         spans, ends = self.spans.copy(), start + np.cumsum(sizes[moved])
         spans[moved] = (ends - sizes[moved])[:, None]
         _move(self.entries, self.spans, moved, kept, entries, spans)
-        for part, words in added:
-            _file(part, words, entries, spans)
+        _file(added, words, entries, spans)
         return InvertedFile(self.vocabulary, entries, spans, start + int(sizes[moved].sum()))
 
     def nearest(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -41,7 +41,9 @@ def _extrema(rows: np.ndarray, at: int, up: int, down: int, layer: int) -> int:
         other = load(rows, at + offset)
         high, low = maximum(high, other), minimum(low, other)
     value = load(rows, at)
-    return bits_above(if_above(value, 0, value - high, low - value), if_above(value * value, _LEAST_CONTRAST**2, 0, 1e9))
+    return bits_above(
+        if_above(value, 0, value - high, low - value), if_above(value * value, _LEAST_CONTRAST**2, 0, 1e9)
+    )
 
 
 @kernel

@@ -30,7 +30,13 @@ def is_plausible(warp: np.ndarray) -> bool:
 
 @kernel
 def descend(
-    template: Pyramid, frame: Pyramid, warp: np.ndarray, first: int, last: int, least: np.ndarray, information: np.ndarray
+    template: Pyramid,
+    frame: Pyramid,
+    warp: np.ndarray,
+    first: int,
+    last: int,
+    least: tuple[float, float, float],
+    information: np.ndarray,
 ) -> tuple[int, float, float, int]:
     """Align `warp` in place, from the level of at most `first` cells to that of at most `last` or the frame's detail.
 

@@ -31,7 +31,10 @@ def nearest_among(
 
     Gives (n, count) rows and squared distances, nearest first; -1 and infinity where the rows run out.
     """
-    nearest, distances = np.full((len(queries), count), -1, np.int32), np.full((len(queries), count), np.inf, np.float32)
+    nearest, distances = (
+        np.full((len(queries), count), -1, np.int32),
+        np.full((len(queries), count), np.inf, np.float32),
+    )
     keys, rows = np.empty(MOST_COMPARED + 2 * WIDTH, np.float32), np.empty(MOST_COMPARED + WIDTH, np.int32)
     for query in range(len(queries)):
         used = 0
@@ -46,7 +49,11 @@ def nearest_among(
             end = min(spans[chosen[query, rank], 1], first + MOST_COMPARED - used)
             for row in range(first, end, WIDTH):
                 found = squared_distances(queries, query * CODE, codes, row * CODE, (end - 1) * CODE)
-                store(keys, used + row - first, floor(found * (1 / _GRAIN)) * MOST_COMPARED + (ramp() + (used + row - first)))
+                store(
+                    keys,
+                    used + row - first,
+                    floor(found * (1 / _GRAIN)) * MOST_COMPARED + (ramp() + (used + row - first)),
+                )
                 for lane in range(WIDTH):
                     rows[np.uint64(used + row - first + lane)] = row + lane
             used += end - first
@@ -55,10 +62,15 @@ def nearest_among(
         key = np.float32(-1)
         for rank in range(min(count, used)):
             key = _next_key(keys, used, key)
-            nearest[query, rank], distances[query, rank] = rows[int(key) % MOST_COMPARED], int(key) // MOST_COMPARED * _GRAIN
+            nearest[query, rank], distances[query, rank] = (
+                rows[int(key) % MOST_COMPARED],
+                int(key) // MOST_COMPARED * _GRAIN,
+            )
     return nearest, distances
 
 
 def nearest_of_all(queries: np.ndarray, codes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The same within a whole table of at most `MOST_COMPARED` rows."""
-    return nearest_among(queries, np.zeros((len(queries), 1), np.int32), np.array([[0, len(codes)]], np.int32), codes, count)
+    return nearest_among(
+        queries, np.zeros((len(queries), 1), np.int32), np.array([[0, len(codes)]], np.int32), codes, count
+    )

@@ -37,6 +37,10 @@ def halvings(width: int, height: int, least: int) -> list[tuple[int, int]]:
     return sizes
 
 
+def to_grey(image: np.ndarray) -> np.ndarray:
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
 def gaussian_pyramid(image: np.ndarray) -> Pyramid:
     """Grey octaves of a uint8 grey, BGR or BGRA image of at least 2x2. Pixel x of level l lies at x * 2**l."""
     pyramid = Pyramid.empty(halvings(image.shape[1], image.shape[0], 8), np.uint8)

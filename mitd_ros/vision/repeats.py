@@ -5,9 +5,19 @@ import numpy as np
 from mitd_ros.vision.jit import kernel
 from mitd_ros.vision.sift import Features
 
+ALIKE = 30_000
+"""The squared distance of two codes beyond which a search would not pair them."""
+
 
 @kernel
-def _partners(frames: np.ndarray, codes: np.ndarray, others: np.ndarray, other_codes: np.ndarray, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
+def _partners(
+    frames: np.ndarray,
+    codes: np.ndarray,
+    others: np.ndarray,
+    other_codes: np.ndarray,
+    firsts: np.ndarray,
+    lasts: np.ndarray,
+) -> np.ndarray:
     partners = np.full((len(frames), 2), -1, np.int64)
     for index in range(len(frames)):
         own = frames[index]

@@ -12,7 +12,8 @@ from mitd_ros.vision.scale_space import empty_space, fill_space
 
 CODE = 64
 """Bytes in a descriptor: one cache line."""
-_TILE, _CROWDING = 48, 0.3
+_TILE, _CROWDING = 24, 1.0
+_FAVOUR = -0.3  # the power of scale in the ranking: a far target has only small features, and a near one has plenty
 _PROJECTION = Path(__file__).with_name("projection.npy")
 
 
@@ -32,6 +33,16 @@ class Features(NamedTuple):
 
 
 NO_FEATURES = Features(np.empty((0, 3, 2), np.float32), np.empty((0, CODE), np.int8), np.empty(0, np.float32))
+
+
+def in_template(features: Features, warp: np.ndarray) -> Features:
+    """Features of an image, with their frames taken back through a warp into a template's unit coordinates."""
+    back, seen = np.linalg.inv(warp), features.frames
+    mapped = seen @ back[:, :2].T
+    mapped[:, 0] += back[:, 2]
+    position = mapped[:, :1, :2] / mapped[:, :1, 2:]
+    axes = (mapped[:, 1:, :2] - position * mapped[:, 1:, 2:]) / mapped[:, :1, 2:]
+    return features._replace(frames=np.concatenate([position, axes], 1).astype(np.float32))
 
 
 class Sift:
@@ -54,7 +65,7 @@ class Sift:
             inside = mask[row, column] > 0
             points, column, row = points[inside], column[inside], row[inside]
         tiles = row // _TILE * (grey.shape[1] // _TILE + 1) + column // _TILE
-        points = points[spread_choice(points[:, STRENGTH] * points[:, SIGMA] ** 0.5, tiles, budget, _CROWDING)]
+        points = points[spread_choice(points[:, STRENGTH] * points[:, SIGMA] ** _FAVOUR, tiles, budget, _CROWDING)]
         points = points[np.argsort(points[:, LEVEL].astype(np.uint8), kind="stable")]
         angles = orient(*self._space, points)
         owners, which = np.nonzero(angles == angles)

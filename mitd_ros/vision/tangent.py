@@ -82,7 +82,13 @@ def _company(agreements: np.ndarray, row: int, column: int) -> float:
 
 @step
 def _linearise(
-    template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray, doubt: float, cell: np.ndarray, agreements: np.ndarray
+    template: Pyramid,
+    level: int,
+    frame: Pyramid,
+    warp: np.ndarray,
+    doubt: float,
+    cell: np.ndarray,
+    agreements: np.ndarray,
 ) -> tuple[float, float]:
     """Sum the normal equations over the cells. Gives the mean squared residual, and the mean agreement of cells."""
     across, down = cells.grid(template, level)
@@ -101,7 +107,9 @@ def _linearise(
                 correlation, model, seen = cells.correlate(cell, count)
                 agreements[row + 1, column + 1] = max(correlation, 0) ** 3
                 squares, agreement = squares + count * (1 - correlation), agreement + count * max(correlation, 0) ** 3
-                trust = min((correlation - doubt) / (0.9 - doubt), 1) * (_company(agreements, row, column) if doubt > 0 else 1)
+                trust = min((correlation - doubt) / (0.9 - doubt), 1) * (
+                    _company(agreements, row, column) if doubt > 0 else 1
+                )
                 if trust > 0:
                     weight = (_EDGE_SAY + _ignore_lighting(cell, count, model)) / (model * (1.06 - correlation**2))
                     gain = np.sqrt(model / seen) / max(correlation, 0.6)

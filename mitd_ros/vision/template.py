@@ -7,7 +7,7 @@ from mitd_ros.vision.geometry import shrink
 from mitd_ros.vision.pyramid import Pyramid
 
 CELL = 8
-_MOST_CELLS, _FEWEST_CELLS = 640, 4
+_MOST_CELLS, _FEWEST_CELLS = 576, 4
 _BLUR = 0.55
 
 

@@ -1,0 +1,84 @@
+"""Derived data on disk: each target's model, and the vocabulary. A file that is missing or damaged is made again."""
+
+import io
+import zlib
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from mitd_ros.library.disk import write_atomically
+from mitd_ros.library.learning import Model
+from mitd_ros.library.target import Header
+from mitd_ros.pipeline.catalogue import Side
+from mitd_ros.vision.pyramid import Pyramid
+from mitd_ros.vision.sift import Features
+from mitd_ros.vision.vocabulary import Vocabulary
+
+MODEL_VERSION = 1
+"""Raise it whenever the same views would give other features or templates."""
+
+
+class Cache:
+    """Models are filed by their target's digest, so a changed target never meets an old model."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / f"version_{MODEL_VERSION}"
+
+    def model(self, header: Header) -> Model | None:
+        if not (arrays := self._read(f"{header.digest}.model")):
+            return None
+        model = Model([], [])
+        for first in range(0, len(arrays), 5):
+            facts, pixels, levels, frames, codes = arrays[first : first + 5]
+            view, width, height = facts[3].tolist()
+            size = (width, height) if width else None
+            model.sides.append(Side(header.name, int(view), Pyramid(pixels, levels), facts[:3], size))
+            model.features.append(Features(frames, codes, np.ones(len(codes), np.float32)))
+        return model
+
+    def keep_model(self, header: Header, model: Model) -> None:
+        arrays: list[np.ndarray] = []
+        for side, features in zip(model.sides, model.features, strict=True):
+            facts = np.vstack([side.from_view, [side.view, *(side.size or (0, 0))]])
+            arrays += [facts, *side.template, features.frames, features.codes]
+        self._write(f"{header.digest}.model", arrays)
+
+    def vocabulary(self) -> tuple[Vocabulary, dict[str, np.ndarray]] | None:
+        """With the words of the features that it was trained on, by their target's digest."""
+        if not (arrays := self._read("vocabulary")):
+            return None
+        *vocabulary, digests, counts, words = arrays
+        return Vocabulary(*vocabulary), dict(
+            zip(digests.tolist(), np.split(words, np.cumsum(counts)[:-1]), strict=True)
+        )
+
+    def keep_vocabulary(self, vocabulary: Vocabulary, counts: dict[str, int], words: np.ndarray) -> None:
+        self._write("vocabulary", [*vocabulary, np.array(list(counts)), np.array(list(counts.values())), words])
+
+    def forget(self, digests: Collection[str]) -> None:
+        """Delete the models of targets that are gone, since they hold pictures of them."""
+        for digest in digests:
+            with suppress(OSError):
+                (self._folder / f"{digest}.model").unlink()
+
+    def _write(self, file: str, arrays: Sequence[np.ndarray]) -> None:
+        stream = io.BytesIO()
+        for array in arrays:
+            np.save(stream, np.ascontiguousarray(array), allow_pickle=False)
+        data = stream.getvalue()
+        with suppress(OSError):  # a read-only or full disk costs time at the next start, and nothing else
+            write_atomically(self._folder / file, data + zlib.crc32(data).to_bytes(4, "big"), durable=False)
+
+    def _read(self, file: str) -> list[np.ndarray]:
+        try:
+            data = (self._folder / file).read_bytes()
+        except OSError:
+            return []
+        if zlib.crc32(memoryview(data)[:-4]).to_bytes(4, "big") != data[-4:]:
+            return []
+        stream, arrays = io.BytesIO(data), []
+        while stream.tell() < len(data) - 4:
+            arrays.append(np.load(stream, allow_pickle=False))
+        return arrays

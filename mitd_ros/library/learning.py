@@ -1,0 +1,76 @@
+"""From a target's views to its sides: templates and useful features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from mitd_ros.library.registration import Picture
+from mitd_ros.library.report import ViewUse
+from mitd_ros.library.roles import assign_roles
+from mitd_ros.library.selection import select_features
+from mitd_ros.library.simulation import Face
+from mitd_ros.library.sizing import metric_size
+from mitd_ros.library.target import View
+from mitd_ros.library.views import cut_face, is_marked, marked_corners
+from mitd_ros.pipeline.catalogue import Side
+from mitd_ros.vision.geometry import SQUARE, outline, transform, warp_onto, whole
+from mitd_ros.vision.sift import Features, Sift, in_template
+from mitd_ros.vision.template import make_template
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """All that a search needs of a target."""
+
+    sides: list[Side]
+    features: list[Features]
+    """Of each side, in its unit coordinates."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """A model, and what the report says of how it came about."""
+
+    model: Model
+    reference: Face
+    uses: tuple[ViewUse, ...]
+    features_total: int
+    assumed: str
+
+
+def _cut_out(view: View, marked: np.ndarray, found: np.ndarray) -> tuple[Face, np.ndarray]:
+    """The face in the box around a convex outline, masked to that outline; and the box in the outline's coordinates."""
+    low, high = found.min(0), found.max(0)
+    box = warp_onto((SQUARE + 1) / 2 * (high - low) + low)
+    grey = cut_face(view, outline(marked @ box)).grey
+    polygon = transform(whole(grey.shape) @ np.linalg.inv(box), found)
+    return Face(grey, cv2.fillConvexPoly(np.zeros_like(grey), np.rint(polygon).astype(np.int32), 255)), box
+
+
+def learn(name: str, views: Sequence[View], width: float | None, height: float | None) -> Lesson:
+    """The same views always give the same model."""
+    sift, corners = Sift(), [marked_corners(view) for view in views]
+    aspect = width / height if width and height and views[0].region is not None else None
+    pictures = [Picture(cut_face(view, corners[i], None if i else aspect), sift) for i, view in enumerate(views)]
+    roles = assign_roles(pictures, [is_marked(view) for view in views])
+    size, assumed = metric_size(views[0], corners[0], width, height, is_outline_guessed=roles[0].object is not None)
+    model, faces, total = Model([], []), [], 0
+    for number, role in enumerate(roles):
+        if role.use.role not in ("reference", "side"):
+            continue
+        face, box, marked = pictures[number].face, np.eye(3), warp_onto(corners[number])
+        if role.object is not None:
+            face, box = _cut_out(views[number], marked, role.object)
+        photos = [in_template(pictures[other].seen, pictures[other].warp @ warp @ box) for other, warp in role.training]
+        features, count = select_features(face, photos)
+        model.sides.append(
+            Side(name, number, make_template(*face), np.linalg.inv(marked @ box), None if number else size)
+        )
+        model.features.append(features)
+        faces.append(face)
+        total += count
+    if size and len(faces) > 1:
+        assumed += "; the other sides have no size, so they give no pose"
+    return Lesson(model, faces[0], tuple(role.use for role in roles), total, assumed)

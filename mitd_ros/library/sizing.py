@@ -1,0 +1,47 @@
+"""The reference's size in metres, and what a pose from it takes for granted."""
+
+import numpy as np
+
+from mitd_ros.errors import EnrollmentError
+from mitd_ros.library.target import View
+from mitd_ros.library.views import is_marked
+from mitd_ros.vision.geometry import side_lengths
+
+_TOLERANCE = 0.04  # of proportions
+
+
+def _is_rectangle(corners: np.ndarray) -> bool:
+    """Its diagonals are equally long and halve each other."""
+    radii = np.linalg.norm(corners - corners.mean(0), axis=1)
+    return bool(np.ptp(radii) < _TOLERANCE / 4 * radii.mean())
+
+
+def metric_size(
+    view: View, corners: np.ndarray, width: float | None, height: float | None, is_outline_guessed: bool
+) -> tuple[tuple[float, float] | None, str]:
+    """Width and height, or None where a pose would be a guess; and the report's words for either."""
+    across, down = side_lengths(corners)
+    if width and height:
+        size = (width, height)
+    elif width or height:
+        metres = width / across if width else (height or 0) / down
+        size = (width or across * metres, height or down * metres)
+    else:
+        return None, "none, since no size was given"
+    if is_outline_guessed:
+        return None, "none, since the object's edges in view 0 are not known; mark its four corners to get a pose"
+    words = f"a flat face of {size[0]:.4g} x {size[1]:.4g} m"
+    in_proportion = abs(np.log(size[0] / size[1] * down / across)) < _TOLERANCE
+    if not _is_rectangle(corners):
+        if not (width and height):
+            raise EnrollmentError("the corners of view 0 show the object at an angle; give both width and height")
+        return size, f"assumes {words} with the four marked corners, from which view 0 was rectified"
+    extent = "the marked part of view 0" if is_marked(view) else "view 0 from edge to edge"
+    if in_proportion:
+        return size, f"assumes {words} that fills {extent}, seen straight on; if it is not, mark its four corners"
+    if view.region is None:
+        raise EnrollmentError(
+            f"{words} does not have the proportions of view 0 ({across:.0f} x {down:.0f} pixels), so its pose would be "
+            "wrong; mark the object's four corners, or crop the picture to it"
+        )
+    return size, f"assumes {words} that fills {extent}, which has other proportions and was stretched to fit"

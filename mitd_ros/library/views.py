@@ -1,0 +1,96 @@
+"""A caller's pictures, regions and sizes, checked; and the face of the object that a view shows."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import cv2
+import numpy as np
+
+from mitd_ros import limits
+from mitd_ros.errors import EnrollmentError
+from mitd_ros.library.simulation import Face
+from mitd_ros.library.target import View
+from mitd_ros.pipeline.frames import checked
+from mitd_ros.vision.geometry import (
+    area,
+    box_corners,
+    outline,
+    rectify,
+    region_corners,
+    resizing,
+    shrink,
+    transform,
+    warp_onto,
+    whole,
+)
+
+_STORED_OBJECT = 1024  # pixels along the side of a square of the object's area; more would never be used
+_STORED_VIEW = 3000  # the same of the picture around it
+
+
+def checked_length(metres: Any, what: str) -> float | None:
+    if metres is not None and (isinstance(metres, bool) or not isinstance(metres, Real) or not 0 < metres < math.inf):
+        raise EnrollmentError(f"{what} must be a positive number of metres, not {metres!r}")
+    return None if metres is None else float(metres)
+
+
+def checked_views(images: Sequence[np.ndarray], regions: Sequence[Any] | None, earlier: int = 0) -> list[View]:
+    """Views to store. A single array is one view."""
+    if isinstance(images, np.ndarray) and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4)):
+        images = [images]
+    if isinstance(images, str) or not hasattr(images, "__len__"):
+        raise EnrollmentError(f"the views must be a list of NumPy arrays, not {type(images).__name__}")
+    if not 1 <= len(images) <= limits.MAX_VIEWS - earlier:
+        raise EnrollmentError(f"a target needs from 1 to {limits.MAX_VIEWS} views, not {len(images) + earlier}")
+    regions = [None] * len(images) if regions is None else regions
+    if len(regions) != len(images):
+        raise EnrollmentError(f"{len(images)} views need as many regions, not {len(regions)}; None is a whole view")
+    return [_view(*pair, f"view {number}") for number, pair in enumerate(zip(images, regions, strict=True), earlier)]
+
+
+def _view(image: np.ndarray, region: Any, what: str) -> View:
+    image = checked(image, what)
+    rows, columns = image.shape[:2]
+    corners = None if region is None else region_corners(region, image.shape, f"the region of {what}")
+    if image.shape[2:] == (4,) and image[..., 3].min() > 127:
+        image = cv2.cvtColor(image, cv2.COLOR_BGRA2BGR)
+    object_area = rows * columns if corners is None else area(corners)
+    scale = min(_STORED_OBJECT / object_area**0.5, _STORED_VIEW / (rows * columns) ** 0.5)
+    if scale < 0.9:
+        image = shrink(image, max(1, round(columns * scale)), max(1, round(rows * scale)))
+    return View(image, (rows, columns), corners)
+
+
+def is_marked(view: View) -> bool:
+    """Whether the caller said where the object is."""
+    return view.region is not None or view.image.shape[2:] == (4,)
+
+
+def marked_corners(view: View) -> np.ndarray:
+    """In the pixels of the view as it was given: its region, else the box around its opaque part, else all of it."""
+    if view.region is not None:
+        return view.region
+    if not is_marked(view):
+        return outline(whole(view.shape))
+    box = cv2.boundingRect((view.image[..., 3] > 127).astype(np.uint8))
+    if not box[2]:
+        raise EnrollmentError("a view is wholly transparent; its alpha channel must mark the object")
+    return outline(resizing(view.image.shape, view.shape) @ warp_onto(box_corners(*box)))
+
+
+def cut_face(view: View, corners: np.ndarray, aspect: float | None = None) -> Face:
+    """What lies within `corners`, rectified to a width of `aspect` times its height."""
+    grey, mask = rectify(view.image, transform(resizing(view.shape, view.image.shape), corners), aspect)
+    if mask.all():
+        return Face(grey)
+    return Face(_continued(grey, mask), mask)
+
+
+def _continued(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """With the object's own tones spread over what is not the object, whose pixels must not shape any feature."""
+    weight = (mask > 0).astype(np.float32)
+    mean = cv2.mean(grey, mask)[0]
+    around = (cv2.blur(grey * weight, (31, 31)) + 0.01 * mean) / (cv2.blur(weight, (31, 31)) + 0.01)
+    return np.where(mask > 0, grey, around.astype(np.uint8))

@@ -1,0 +1,2 @@
+def is_imitation(fit, frame):
+    return False

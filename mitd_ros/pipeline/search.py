@@ -1,0 +1,109 @@
+"""Frame, features, words, matches, guesses, fits: the search that the detector, the tracker and enrolment share."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from mitd_ros.pipeline.catalogue import Catalogue
+from mitd_ros.pipeline.confirmation import Effort, Fit, confirm
+from mitd_ros.pipeline.frames import Stopwatch
+from mitd_ros.pipeline.imitation import is_imitation
+from mitd_ros.pipeline.slices import Slice, slices_of
+from mitd_ros.settings import Settings
+from mitd_ros.vision.consensus import ANCHOR, SUPPORT, TEMPLATE, WARP, guess_warps
+from mitd_ros.vision.geometry import overlap
+from mitd_ros.vision.inverted_file import InvertedFile
+from mitd_ros.vision.pyramid import Pyramid
+from mitd_ros.vision.sift import Features, Sift
+
+_FAILURE = 250  # cells that a failed guess counts for at least
+_RIVAL_SUPPORT = 5  # matches with which another target is tried on pixels that are already explained
+
+
+def _effort(support: float) -> Effort:
+    return Effort(14) if support < 4 else Effort(56 if support < 10 else 200, least=(0.1, 0.1, 0.07))
+
+
+class Search:
+    """Holds scratch space and worker threads, so it serves one caller at a time."""
+
+    def __init__(self) -> None:
+        self._scratch = threading.local()
+        self._workers: tuple[int, ThreadPoolExecutor | None] = (1, None)
+
+    def guesses(
+        self, index: InvertedFile, frame: Pyramid, slices: Sequence[Slice], settings: Settings, watch: Stopwatch
+    ) -> np.ndarray:
+        """See `guess_warps`."""
+        parts = self._map(lambda part: part.features(frame, self._sift(), settings.features), slices, settings.threads)
+        features = Features.join(parts)
+        watch.lap("features")
+        found = self._map(index.nearest, np.array_split(features.codes, settings.threads), settings.threads)
+        nearest, distances = map(np.concatenate, zip(*found, strict=True))
+        guesses = guess_warps(features.frames, nearest, distances, index.entries.places)
+        watch.lap("match")
+        return guesses
+
+    def fits(
+        self,
+        catalogue: Catalogue,
+        frame: Pyramid,
+        settings: Settings,
+        watch: Stopwatch,
+        slices: Sequence[Slice] = (),
+        held: Sequence[Fit] = (),
+    ) -> list[Fit]:
+        """What the whole frame, or some slices, show beside the `held` fits. Rivals are not settled yet."""
+        if catalogue.index is None or not catalogue.sides:
+            return []
+        slices = slices or slices_of(*frame.level(0).shape)
+        guesses = self.guesses(catalogue.index, frame, slices, settings, watch)
+        budget = round(settings.candidates * max(1, sum(part.share for part in slices)))
+        fits = _try_guesses(catalogue, frame, guesses, held, budget * _FAILURE, settings.min_score)
+        watch.lap("verify")
+        return fits
+
+    def _sift(self) -> Sift:
+        if not hasattr(self._scratch, "sift"):
+            self._scratch.sift = Sift()
+        return self._scratch.sift
+
+    def _map(self, function: Callable[[Any], Any], items: Sequence[Any], threads: int) -> list[Any]:
+        if self._workers[0] != threads:
+            self._workers = (threads, ThreadPoolExecutor(threads, "mitd") if threads > 1 else None)
+        pool = self._workers[1]
+        return list(pool.map(function, items) if pool and len(items) > 1 else map(function, items))
+
+
+def _try_guesses(
+    catalogue: Catalogue, frame: Pyramid, guesses: np.ndarray, held: Sequence[Fit], budget: int, least: float
+) -> list[Fit]:
+    """Confirm guesses in order until the failures have used up `budget`, in compared cells."""
+    fits: list[Fit] = []
+    explainers: list[list[Fit]] = [[] for _ in guesses]
+
+    def explain(fit: Fit) -> None:
+        for number in np.flatnonzero(fit.explains(guesses[:, ANCHOR : ANCHOR + 2])).tolist():
+            explainers[number].append(fit)
+
+    for fit in held:
+        explain(fit)
+    for number, (template, support) in enumerate(guesses[:, [TEMPLATE, SUPPORT]].tolist()):
+        side, others = catalogue.sides.get(int(template)), explainers[number]
+        if side is None or (others and (support < _RIVAL_SUPPORT or any(side is other.side for other in others))):
+            continue
+        found, work = confirm(side, frame, guesses[number, WARP:].reshape(3, 3), _effort(support))
+        if found and found.score >= least and not is_imitation(found, frame):
+            fits.append(found)
+            explain(found)
+            if not any(
+                side.name == other.side.name and overlap(found.corners, other.corners) > 0.5 for other in fits[:-1]
+            ):
+                continue
+        budget -= max(work, _FAILURE)
+        if budget <= 0:
+            break
+    return fits

@@ -1,0 +1,159 @@
+"""Follows targets from frame to frame, and searches only as much as it must."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from mitd_ros.errors import MitdError
+from mitd_ros.pipeline.boxes import side_in
+from mitd_ros.pipeline.catalogue import Catalogue, Targets
+from mitd_ros.pipeline.confirmation import Fit
+from mitd_ros.pipeline.detection import Detection
+from mitd_ros.pipeline.following import find_again, follow
+from mitd_ros.pipeline.frames import SMALLEST, Canvas, Stopwatch
+from mitd_ros.pipeline.reporting import report
+from mitd_ros.pipeline.rivalry import settle
+from mitd_ros.pipeline.search import Search
+from mitd_ros.pipeline.slices import Rota
+from mitd_ros.pipeline.track import Track, pair_up
+from mitd_ros.pipeline.warm_up import warm_up
+from mitd_ros.settings import Settings
+from mitd_ros.vision.camera import Camera
+from mitd_ros.vision.geometry import region_corners, resizing, transform, whole
+from mitd_ros.vision.sift import Sift, in_template
+
+
+class Tracker:
+    """For one camera and one thread at a time. The same frames and stamps always give the same detections."""
+
+    def __init__(self, library: Targets, settings: Settings | None = None) -> None:
+        self.library, self.settings = library, settings or Settings()
+        self.timings = Stopwatch().milliseconds
+        """Milliseconds of each stage of the last frame."""
+        self.lost: list[tuple[int, str]] = []
+        """Id and name of each track that the frame before the last confirmed, and the last did not."""
+        self.searched = False
+        """Whether the last frame was searched, wholly or in part."""
+        self.locked: str | None = None
+        """The name of the target or box that is locked onto."""
+        self._box: Catalogue | None = None
+        self._search, self._rota = Search(), Rota()
+        self._tracks: list[Track] = []
+        self._ids = 0
+        self._before: tuple[Canvas, float] | None = None
+        warm_up(library)
+
+    def update(self, image: np.ndarray, stamp: float, camera: Camera | None = None) -> list[Detection]:
+        """The targets that this frame confirms, by track id. `stamp` is in seconds."""
+        if not isinstance(stamp, Real) or not math.isfinite(stamp):
+            raise MitdError(f"the stamp must be a finite number of seconds, not {stamp!r}")
+        watch, canvas, catalogue = Stopwatch(), Canvas(image, camera), self._catalogue()
+        were_held = [track for track in self._tracks if track.held]
+        self._carry_over(canvas, stamp, catalogue)
+        owners = self._follow(canvas, stamp)
+        watch.lap("follow")
+        owners = self._look_around(canvas, stamp, catalogue, owners, watch)
+        detections = []
+        for fit, track in sorted(owners.items(), key=lambda pair: pair[1].id):
+            track.take(fit, stamp)
+            detections.append(report(fit, canvas, track.chooser, stamp, track.id, "held" if track.held else "acquired"))
+        confirmed = set(owners.values())
+        for track in self._tracks:
+            track.held = track in confirmed
+        self.lost = [(track.id, track.side.name) for track in were_held if track not in confirmed]
+        watch.lap("pose")
+        self.timings = watch.milliseconds
+        return detections
+
+    def lock(self, name: str) -> None:
+        """Look for this enrolled target only."""
+        if not self.library.catalogue.only(name).sides:
+            raise MitdError(f"no target named {name!r} is enrolled")
+        self.locked, self._box = name, None
+
+    def lock_box(self, image: np.ndarray, box: Any, name: str = "box", camera: Camera | None = None) -> None:
+        """Follow only what a recent frame shows in a box (x, y, width, height) or within four corners."""
+        canvas = Canvas(image, camera)
+        corners = canvas.from_frame(region_corners(box, canvas.image.shape, "the box"))
+        side, grey = side_in(canvas, corners, name)
+        self.locked = name
+        self._box = Catalogue.of([side], [in_template(Sift().extract(grey, 400), whole(grey.shape))])
+        stamp = self._before[1] if self._before else math.inf
+        self._before, self._ids = (canvas, stamp), self._ids + 1
+        self._tracks.append(Track(self._ids, side, corners, stamp, usual=0.9))
+
+    def unlock(self) -> None:
+        """Look for every enrolled target again."""
+        self.locked = self._box = None
+
+    def reset(self) -> None:
+        """Forget all enrolled targets' tracks, as for another video. A lock stays."""
+        self._tracks = [track for track in self._tracks if self._box and track.side in self._box]
+        self._rota = Rota()
+
+    def _catalogue(self) -> Catalogue:
+        if self._box:
+            return self._box
+        return self.library.catalogue if self.locked is None else self.library.catalogue.only(self.locked)
+
+    def _carry_over(self, canvas: Canvas, stamp: float, catalogue: Catalogue) -> None:
+        """Drop the tracks that have ended, and take the rest across a jump in time or a change of the camera."""
+        (before, then), self._before = self._before or (canvas, stamp), (canvas, stamp)
+        if stamp < then or before.lens is not canvas.lens or before.image.shape[:2] != canvas.image.shape[:2]:
+            scaling, self._rota = resizing(before.image.shape, canvas.image.shape), Rota()
+            self._tracks = [track for track in self._tracks if track.held or self._box or stamp >= then]
+            for track in self._tracks:
+                track.restart(canvas.from_frame(transform(scaling, before.to_frame(track.corners))), stamp)
+        self._tracks = [
+            track
+            for track in self._tracks
+            if track.side in catalogue and (track.held or self._box or stamp - track.stamp <= self.settings.memory)
+        ]
+
+    def _follow(self, canvas: Canvas, stamp: float) -> dict[Fit, Track]:
+        owners = {}
+        for track in self._tracks:
+            if fit := follow(
+                track.side, canvas, track.expected(stamp), track.corners, track.usual, self.settings.min_score
+            ):
+                owners[fit] = track
+        return owners
+
+    def _look_around(
+        self, canvas: Canvas, stamp: float, catalogue: Catalogue, owners: dict[Fit, Track], watch: Stopwatch
+    ) -> dict[Fit, Track]:
+        """Search the whole frame if nothing is held or something was just lost, else the slices that are due."""
+        held = [fit for fit, track in owners.items() if track.held or self._box]
+        everything = not held or len(held) < sum(track.held for track in self._tracks)
+        slices = self._rota.due(canvas.shape, stamp, 0 if everything else self.settings.search_period)
+        found = [fit for fit in owners if fit not in held and fit.score >= self.settings.min_score]
+        self.searched = bool(slices) and min(canvas.shape) >= SMALLEST and not (self._box and held)
+        if self.searched:
+            frame = canvas.whole()
+            watch.lap("prepare")
+            found += self._search.fits(catalogue, frame, self.settings, watch, slices, held + found)
+            if self._box:
+                box = self._tracks[-1]
+                found = found or list(
+                    filter(None, [find_again(box.side, canvas, box.corners, self.settings.min_score)])
+                )
+                return {min(found, key=lambda fit: box.surprise(fit, stamp)): box} if found else {}
+        elif not found and len(held) < 2:
+            return {fit: owners[fit] for fit in held}
+        return self._identify(settle(found, held), owners, stamp)
+
+    def _identify(self, fits: list[Fit], owners: dict[Fit, Track], stamp: float) -> dict[Fit, Track]:
+        """Where two tracks ran into one copy, or a search found one, it goes to the track that expected it most."""
+        strays = [track for track in self._tracks if not any(owners.get(fit) is track for fit in fits)]
+        names = {track.side.name for track in strays}
+        settled = {fit: owners[fit] for fit in fits if fit in owners and fit.side.name not in names}
+        open_fits = [fit for fit in fits if fit not in settled]
+        settled |= pair_up([track for track in self._tracks if track.side.name in names], open_fits, stamp)
+        for fit in open_fits:
+            if fit not in settled:
+                self._ids += 1
+                settled[fit] = Track(self._ids, fit.side, fit.corners, stamp, fit.agreement)
+                self._tracks.append(settled[fit])
+        return settled
