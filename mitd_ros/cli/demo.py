@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 SUMMARY = "enrol a bundled picture and follow it through a clip; needs no ROS, camera or download"
-_PICTURED_FRAME = 45
+_PICTURED_FRAME = 66
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -73,5 +73,5 @@ def _follow(library: mitd_ros.Library) -> np.ndarray | None:
     frames = f"{len(errors)} of {len(milliseconds)} frames"
     say(f"\nFound {name} in {frames}, in a median of {median(milliseconds):.1f} ms a frame.")
     if errors:
-        say(f"Its position was a median of {median(errors):.1f} mm from where it was rendered.")
+        say(f"Its position was a median of {median(errors):.2f} mm from where it was rendered.")
     return picture

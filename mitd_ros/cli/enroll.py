@@ -11,6 +11,7 @@ import mitd_ros
 from mitd_ros.cli import options
 from mitd_ros.cli.console import BAD_INPUT, announce_compiling, counted, progress, say, tell
 from mitd_ros.errors import MitdError
+from mitd_ros.library.names import check_name
 
 if TYPE_CHECKING:
     from mitd_ros import EnrollmentReport, Library
@@ -68,13 +69,13 @@ def _enroll_each(arguments: argparse.Namespace) -> int:
     library, enrolled = mitd_ros.Library(arguments.library), set()
     for path in progress(paths, "enrolling", "target"):
         try:
-            if path.stem.casefold() in enrolled:
+            if check_name(path.stem) in enrolled:
                 raise MitdError("another picture in the folder has the same name")
             report = _enroll(library, path.stem, [read_image(path)], None, arguments)
         except MitdError as error:
             tell(f"error: {path.name} was not enrolled: {error}")
             continue
-        enrolled.add(path.stem.casefold())
+        enrolled.add(check_name(path.stem))
         confusable = f"; could be confused with {', '.join(report.confusable)}" if report.confusable else ""
         say(
             json.dumps(asdict(report))
@@ -86,7 +87,7 @@ def _enroll_each(arguments: argparse.Namespace) -> int:
 
 
 def _enroll(library: Library, name: str, views: Any, regions: Any, arguments: argparse.Namespace) -> EnrollmentReport:
-    if not (arguments.replace or arguments.add) and name in library:
+    if not (arguments.replace or arguments.add) and check_name(name) in library:
         raise MitdError(f"{name!r} is enrolled already; pass --replace to start it anew, or --add to add these views")
     choices = {key: getattr(arguments, key) for key in ("width", "height", "replace", "add")}
     return library.enroll(name, views, regions=regions, **choices)

@@ -62,6 +62,8 @@ def new_file(file: Path, overwrite: bool) -> Path:
     """Make the folder for an output file, and refuse one that exists."""
     if file.exists() and not overwrite:
         raise MitdError(f"{file} exists already; choose another name, or pass --overwrite")
+    if file.parent.is_file():
+        raise MitdError(f"{file.parent} is a file, not a folder")
     file.parent.mkdir(parents=True, exist_ok=True)
     return file
 

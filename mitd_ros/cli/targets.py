@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from mitd_ros.cli import options
 from mitd_ros.cli.console import announce_compiling, cell_width, row, say, tell
 from mitd_ros.errors import MitdError
+from mitd_ros.library.names import check_name
 
 if TYPE_CHECKING:
     from mitd_ros import Library
@@ -43,8 +44,8 @@ def run(arguments: argparse.Namespace) -> int:
 def _list(library: Library, arguments: argparse.Namespace) -> None:
     rows = [("name", "views", "features", "size", "grade")]
     for target in library.targets():
-        size = " x ".join("?" if side is None else f"{side:.3f}" for side in (target.width, target.height)) + " m"
-        size = size if target.width or target.height else "-"
+        sides = {"wide": target.width, "high": target.height}
+        size = ", ".join(f"{metres:g} m {side}" for side, metres in sides.items() if metres) or "-"
         rows.append((target.name, str(target.views), str(target.features), size, target.report.grade))
         if arguments.json:
             keys = ("name", "views", "features", "width", "height")
@@ -73,8 +74,9 @@ def _show(library: Library, arguments: argparse.Namespace) -> None:
 
 
 def _remove(library: Library, arguments: argparse.Namespace) -> None:
-    if unknown := [name for name in arguments.names if name not in library]:
+    names = list(dict.fromkeys(map(check_name, arguments.names)))
+    if unknown := sorted(set(names) - set(library.names())):
         raise MitdError(f"the library {library.folder} has no target {unknown[0]!r}; nothing was removed")
-    for name in dict.fromkeys(arguments.names):
+    for name in names:
         library.remove(name)
         say(f"removed {name}")

@@ -38,8 +38,12 @@ def annotate(image: np.ndarray, detections: Iterable[Detection], camera: Camera 
 def draw_features(image: np.ndarray, outline: np.ndarray, features: np.ndarray) -> np.ndarray:
     """A BGR copy of an enrolled view with its (4, 2) outline and its (n, 3) features: x, y and radius."""
     canvas, weight = _canvas(image)
-    for x, y, radius in _fixed(features).tolist():
-        cv2.circle(canvas, (x, y), max(radius, 2 << _SHIFT), _AXES[1], max(weight // 2, 1), cv2.LINE_AA, _SHIFT)
+    rings, circles = canvas.copy(), _fixed(features).tolist()
+    for x, y, radius in circles:
+        cv2.circle(rings, (x, y), radius, _AXES[1], max(weight // 2, 1), cv2.LINE_AA, _SHIFT)
+    canvas = cv2.addWeighted(canvas, 0.8, rings, 0.2, 0)  # faint, or hundreds of them would hide the picture
+    for x, y, _ in circles:
+        cv2.circle(canvas, (x, y), weight * 3 // 4 << _SHIFT, _AXES[1], cv2.FILLED, cv2.LINE_AA, _SHIFT)
     _outline(canvas, outline, _PALETTE[0], weight)
     return canvas
 

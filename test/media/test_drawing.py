@@ -48,6 +48,7 @@ def test_names_in_other_scripts_stay_distinct(names):
 def test_features_are_circled_and_sides_share_a_sheet():
     drawn = draw_features(np.zeros((480, 640), np.uint8), FOUND.corners, np.array([[300.0, 200, 20]]))
     assert drawn[200, 320].any()
-    assert not drawn[200, 300].any()
+    assert drawn[200, 300].max() > drawn[200, 320].max()
+    assert not drawn[200, 310].any()
     sheet = side_by_side([np.full((10 + 30 * index, 50, 3), index, np.uint8) for index in range(4)], height=60)
     assert [sheet[y, x, 0] for x, y in [(40, 30), (120, 30), (200, 30), (40, 90)]] == [0, 1, 2, 3]
