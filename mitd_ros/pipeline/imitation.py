@@ -1,2 +1,79 @@
-def is_imitation(fit, frame):
+"""Telling a target that is partly hidden from another object that shares a part of its print.
+
+Both agree in one place and differ in another. But what hides a target comes from outside and covers its edge too,
+while other print lies within the outline. The shares below are of the target's area.
+"""
+
+import cv2
+import numpy as np
+
+from mitd_ros.pipeline.confirmation import Fit
+from mitd_ros.vision.evidence import BRIGHTNESS, CORRELATION, MODEL_CONTRAST, SEEN_CONTRAST
+from mitd_ros.vision.geometry import transform
+from mitd_ros.vision.pyramid import Pyramid
+
+_PRINT = 0.88  # the correlation of a flat print with itself. Buildings and toys stay below, and are not judged.
+_MARK = 0.2  # a logo or a banner covers less
+_ARTWORK = 0.58  # with less in common, other print cannot be told from a cover that ends at the outline
+_LABEL, _PANEL = 0.04, 0.09  # the least other print that counts: within the target, and at its edge
+_SHINES_THROUGH = 0.17  # the correlation that a print keeps under glare or blur
+_FEWEST_CELLS = 100
+_ACROSS, _ALONG = np.arange(-9, 10)[:, None], np.arange(-4, 5, 2)[:, None, None]
+
+
+def _edge_is_intact(fit: Fit, frame: Pyramid, part: np.ndarray) -> bool:
+    """Whether, along most of a long stretch that `part` reaches, the frame's sharpest step lies on the outline."""
+    places, directions = [], []
+    for axis, cells in enumerate((part, part.T)):
+        for end, side in ((0, -1), (-1, 1)):
+            along = (np.flatnonzero(cells[end]) + 0.5) / cells.shape[1] * 2 - 1
+            places.append(np.roll(np.column_stack([along, np.full(len(along), side)]), axis, 1))
+            directions.append(np.tile(np.roll([0.01, 0], axis), (len(along), 1)))
+    unit = np.concatenate(places)
+    if len(unit) < 0.75 * part.size**0.5:
+        return False
+    points = transform(fit.warp, unit)
+    ahead = transform(fit.warp, unit + np.concatenate(directions)) - points
+    ahead = (ahead / np.linalg.norm(ahead, axis=1, keepdims=True))[:, None, None]
+    spots = (points[:, None, None] + ahead * _ALONG + ahead[..., ::-1] * (1, -1) * _ACROSS).astype(np.float32)
+    values = cv2.remap(frame.level(0), spots.reshape(-1, len(_ACROSS), 2), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    profiles = values.reshape(spots.shape[:3]).mean(1)
+    steps = np.abs(profiles[:, 2:] - profiles[:, :-2])
+    return bool(((np.abs(steps.argmax(1) - steps.shape[1] // 2) <= 1) & (steps.max(1) > 4)).mean() > 0.55)
+
+
+def _prevails(cells: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+    """Where some cells outnumber their rivals nearby. Blank cells go with their surroundings."""
+    return cv2.GaussianBlur(cells.astype(np.float32) - rivals, (0, 0), 0.04 * cells.size**0.5) > 0.01
+
+
+def _other_print(fit: Fit, frame: Pyramid, other: np.ndarray, differs: np.ndarray) -> bool:
+    """Whether one of the patches that disagree is a label within the target, or a panel that ends at its edge."""
+    model, correlation = fit.cells[MODEL_CONTRAST], fit.cells[CORRELATION]
+    thick = cv2.morphologyEx(other.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    _, parts, boxes, _ = cv2.connectedComponentsWithStats(thick, connectivity=4)
+    for number, (left, top, width, height, count) in enumerate(boxes.tolist()[1:], 1):
+        part = parts == number
+        printed = correlation[part & (model > 5)]
+        if (differs & part).sum() < _LABEL * other.size or (len(printed) > count / 3 and printed.mean() > _SHINES_THROUGH):
+            continue
+        is_label = min(left, top, other.shape[1] - left - width, other.shape[0] - top - height) > 1
+        if is_label or (count > _PANEL * other.size and _edge_is_intact(fit, frame, part)):
+            return True
     return False
+
+
+def is_imitation(fit: Fit, frame: Pyramid) -> bool:
+    """Whether the frame shows something else: it shares only a mark with the target, or has other print on it."""
+    model, seen, correlation = fit.cells[MODEL_CONTRAST], fit.cells[SEEN_CONTRAST], fit.cells[CORRELATION]
+    agrees = (correlation > 0.7) & (model > 3)
+    if agrees.size < _FEWEST_CELLS or not agrees.any() or correlation[agrees].mean() < _PRINT:
+        return False
+    seen = seen * (model[agrees].sum() / seen[agrees].sum())
+    contrast = np.maximum(model, seen) * ((correlation < 0.4) & (seen > 0))
+    same = 1 - np.count_nonzero(_prevails(contrast > 7, agrees)) / agrees.size
+    if not _ARTWORK < same < 1 - _LABEL:
+        return same < _MARK
+    # Reflections are fainter than print, and glare is white.
+    differs = (contrast > max(7, 0.4 * model[agrees].mean())) & (fit.cells[BRIGHTNESS] < 235)
+    return _other_print(fit, frame, _prevails(differs, agrees), differs)

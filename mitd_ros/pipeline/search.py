@@ -20,6 +20,7 @@ from mitd_ros.vision.pyramid import Pyramid
 from mitd_ros.vision.sift import Features, Sift
 
 _FAILURE = 250  # cells that a failed guess counts for at least
+_QUEUE = 20  # guesses that are looked at, per failure allowed
 _RIVAL_SUPPORT = 5  # matches with which another target is tried on pixels that are already explained
 
 
@@ -62,7 +63,7 @@ class Search:
         slices = slices or slices_of(*frame.level(0).shape)
         guesses = self.guesses(catalogue.index, frame, slices, settings, watch)
         budget = round(settings.candidates * max(1, sum(part.share for part in slices)))
-        fits = _try_guesses(catalogue, frame, guesses, held, budget * _FAILURE, settings.min_score)
+        fits = _try_guesses(catalogue, frame, guesses[: _QUEUE * budget], held, budget * _FAILURE, settings.min_score)
         watch.lap("verify")
         return fits
 
@@ -78,32 +79,30 @@ class Search:
         return list(pool.map(function, items) if pool and len(items) > 1 else map(function, items))
 
 
+def _moot(guesses: np.ndarray, fit: Fit, catalogue: Catalogue) -> np.ndarray:
+    """The guesses that start on pixels which a fit explains, but for well supported ones of another side."""
+    moot = fit.explains(guesses[:, ANCHOR : ANCHOR + 2])
+    for number in np.flatnonzero(moot & (guesses[:, SUPPORT] >= _RIVAL_SUPPORT)).tolist():
+        moot[number] = catalogue.sides.get(int(guesses[number, TEMPLATE])) is fit.side
+    return moot
+
+
 def _try_guesses(
     catalogue: Catalogue, frame: Pyramid, guesses: np.ndarray, held: Sequence[Fit], budget: int, least: float
 ) -> list[Fit]:
-    """Confirm guesses in order until the failures have used up `budget`, in compared cells."""
+    """Confirm guesses in order until those that show nothing new have used up `budget`, in compared cells."""
     fits: list[Fit] = []
-    explainers: list[list[Fit]] = [[] for _ in guesses]
-
-    def explain(fit: Fit) -> None:
-        for number in np.flatnonzero(fit.explains(guesses[:, ANCHOR : ANCHOR + 2])).tolist():
-            explainers[number].append(fit)
-
     for fit in held:
-        explain(fit)
-    for number, (template, support) in enumerate(guesses[:, [TEMPLATE, SUPPORT]].tolist()):
-        side, others = catalogue.sides.get(int(template)), explainers[number]
-        if side is None or (others and (support < _RIVAL_SUPPORT or any(side is other.side for other in others))):
+        guesses = guesses[~_moot(guesses, fit, catalogue)]
+    while len(guesses) and budget > 0:
+        guess, guesses = guesses[0], guesses[1:]
+        if (side := catalogue.sides.get(int(guess[TEMPLATE]))) is None:
             continue
-        found, work = confirm(side, frame, guesses[number, WARP:].reshape(3, 3), _effort(support))
+        found, work = confirm(side, frame, guess[WARP:].reshape(3, 3), _effort(guess[SUPPORT]))
+        is_new = False
         if found and found.score >= least and not is_imitation(found, frame):
+            is_new = not any(side.name == fit.side.name and overlap(found.corners, fit.corners) > 0.5 for fit in fits)
+            guesses = guesses[~_moot(guesses, found, catalogue)]
             fits.append(found)
-            explain(found)
-            if not any(
-                side.name == other.side.name and overlap(found.corners, other.corners) > 0.5 for other in fits[:-1]
-            ):
-                continue
-        budget -= max(work, _FAILURE)
-        if budget <= 0:
-            break
+        budget -= 0 if is_new else max(work, _FAILURE)
     return fits

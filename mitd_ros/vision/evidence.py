@@ -9,10 +9,10 @@ from mitd_ros.vision.lanes import WIDTH, floor, if_above, load, ramp, store, tot
 from mitd_ros.vision.pyramid import Pyramid
 from mitd_ros.vision.template import CELL
 
-CORRELATION, DETAIL, MODEL_CONTRAST, SEEN_CONTRAST, SHAPE, PROOF = range(6)
+CORRELATION, DETAIL, MODEL_CONTRAST, SEEN_CONTRAST, SHAPE, PROOF, BRIGHTNESS = range(7)
 """What is measured of a cell: the correlation of its grey values and of its gradients across its main direction; the
 standard deviations of template and frame (0 where not compared); and, from 0 to 1, how far it is more than an edge
-and how far it speaks for the target."""
+and how far it speaks for the target; and the frame's mean."""
 
 
 @step
@@ -64,9 +64,9 @@ def _rise(value: float, low: float, high: float) -> float:
 
 @kernel
 def examine(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray) -> np.ndarray:
-    """(6, down, across) float32."""
+    """(7, down, across) float32."""
     across, down = cells.grid(template, level)
-    found, cell = np.zeros((6, down, across), np.float32), np.zeros(cells.END, np.float32)
+    found, cell = np.zeros((7, down, across), np.float32), np.zeros(cells.END, np.float32)
     for row in range(down):
         for column in range(across):
             count, variance = cells.read_template(template, level, column, row, cell)
@@ -75,6 +75,7 @@ def examine(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray) -> 
             found[MODEL_CONTRAST, row, column] = np.sqrt(max(variance, 0.01))
             count = cells.read_frame(frame, warp, 4 / (across * down * PIXELS), cell)
             if count >= PIXELS / 2:
+                found[BRIGHTNESS, row, column] = cells.dot(cell, SEEN, MASK) / count
                 correlation, _, seen = cells.correlate(cell, count)
                 detail, found[SHAPE, row, column] = _weak_direction(cell)
                 found[CORRELATION, row, column], found[DETAIL, row, column] = correlation, detail
