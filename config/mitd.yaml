@@ -22,9 +22,9 @@
     # Least score of a detection. Lower finds more hidden targets and risks false ones.
     min_score: 0.5
     # SIFT features described per 640x480 pixels. More finds smaller targets and takes longer.
-    features: 1400
+    features: 1200
     # Failed guesses that a search of 640x480 pixels may try. More finds fainter targets.
-    candidates: 48
+    candidates: 24
     # Cores that a search uses.
     threads: 1
     # Seconds in which the tracker searches the whole frame for newcomers while it holds targets.

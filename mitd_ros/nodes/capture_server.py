@@ -13,6 +13,7 @@ from mitd_interfaces.action import Capture as CaptureAction
 from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
 from mitd_ros.library.names import check_name
+from mitd_ros.library.views import checked_length
 from mitd_ros.nodes.feed import Feed, LiveFrame, steady_timer
 from mitd_ros.pipeline.capture import Capture
 
@@ -55,11 +56,10 @@ class CaptureServer:
             raise MitdError("another capture is running; cancel it first")
         if not 0 <= goal.duration <= _MAX_DURATION:
             raise MitdError(f"duration must be from 0 to {_MAX_DURATION:.0f} seconds, not {goal.duration}")
-        if not all(0 <= side < float("inf") for side in (goal.width, goal.height)):
-            raise MitdError(f"width and height must be in metres, or 0 if unknown, not {goal.width} and {goal.height}")
+        checked_length(goal.width or None, "width")
+        checked_length(goal.height or None, "height")
         if goal.replace and goal.add:
             raise MitdError("set replace or add, not both")
-        self._library.refresh()
         if check_name(goal.name) in self._library and not (goal.replace or goal.add):
             raise MitdError(f"{goal.name!r} is enrolled already; set replace or add")
 

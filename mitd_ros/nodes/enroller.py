@@ -7,12 +7,10 @@ from rclpy.node import Node
 
 from mitd_interfaces.msg import Target
 from mitd_interfaces.srv import Enroll, ListTargets, RemoveTarget
-from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
-from mitd_ros.limits import MAX_VIEWS
 from mitd_ros.nodes import feed
 from mitd_ros.nodes.capture_server import CaptureServer
-from mitd_ros.nodes.interfaces import answering, report_message, view_image, view_region
+from mitd_ros.nodes.interfaces import ViewImages, answering, report_message, view_region
 from mitd_ros.nodes.parameters import LIBRARY, declare
 from mitd_ros.nodes.run import interruptible, spin
 from mitd_ros.pipeline.tracker import Tracker
@@ -33,11 +31,8 @@ class EnrollerNode(Node):
         self.get_logger().info(f"serving the library {self._library.folder}")
 
     def _enroll(self, request: Any, response: Any) -> str:
-        if len(request.views) > MAX_VIEWS:
-            raise MitdError(f"the request has {len(request.views)} views; the limit is {MAX_VIEWS}")
         regions = [view_region(view, f"view {index}") for index, view in enumerate(request.views)]
-        views = [view_image(view, f"view {index}") for index, view in enumerate(request.views)]
-        return self._learn(request, views, regions, response)
+        return self._learn(request, ViewImages(request.views), regions, response)
 
     def _learn(self, request: Any, views: Any, regions: Any, response: Any) -> str:
         """Enrol for a service's request or an action's goal, and put the report in its answer."""
@@ -60,7 +55,6 @@ class EnrollerNode(Node):
         return f"removed {request.name}"
 
     def _list(self, request: Any, response: Any) -> str:
-        self._library.refresh()
         for info in self._library.targets():
             target = Target(name=info.name, views=info.views, features=info.features)
             target.width, target.height = float(info.width or 0), float(info.height or 0)

@@ -55,6 +55,7 @@ class Feed:
         """The raw topic, after remapping."""
         self.malformed = 0
         self.depth = BitDepth()
+        self._cameras: set[bytes] = set()
         self._node, self._values, self._callback, self._colour = node, values, callback, colour
         self._compressed = values["image_transport"] == "compressed" or topic != self.base
         kind = CompressedImage if self._compressed else Image
@@ -100,6 +101,9 @@ class Feed:
     def _match(self) -> None:
         for subscription in (self.subscription, *self.companions):
             subscription.match()
+        cameras = {bytes(publisher.endpoint_gid) for publisher in self.subscription.publishers}
+        if cameras != self._cameras:  # a restarted camera may fill fewer bits than it did
+            self._cameras, self.depth = cameras, BitDepth()
 
     def _receive(self, message: ImageMessage) -> None:
         self._heard = taken = time.perf_counter()

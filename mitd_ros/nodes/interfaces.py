@@ -39,7 +39,20 @@ def report_message(report: EnrollmentReport) -> Report:
     return Report(**fields | {"views": [ViewUse(**use) for use in fields["views"]], "confusable": [*report.confusable]})
 
 
-def view_image(view: View, what: str) -> np.ndarray:
+class ViewImages(Sequence[np.ndarray]):
+    """Decodes each view when it is asked for, so that only one large photo is in memory at a time."""
+
+    def __init__(self, views: Sequence[View]) -> None:
+        self._views = views
+
+    def __len__(self) -> int:
+        return len(self._views)
+
+    def __getitem__(self, index: Any) -> Any:
+        return _view_image(self._views[index], f"view {index}")
+
+
+def _view_image(view: View, what: str) -> np.ndarray:
     if bool(view.image.data) == bool(view.compressed.data):
         raise MitdError(f"{what} must have either image or compressed filled, and not both")
     if view.compressed.data and ";" not in view.compressed.format:  # a file, which may need turning upright

@@ -29,14 +29,15 @@ class LibraryWatcher:
         return problems
 
     def _describe(self) -> None:
-        targets = self._library.targets()
+        self._catalogue, targets = self._library.catalogue, self._library.targets()
         self.targets, self.has_sizes = len(targets), any(target.width or target.height for target in targets)
         self._skipped = list(self._library.problems)
 
     def _watch(self) -> None:
         while True:
             try:
-                if self._library.refresh():
+                self._library.refresh()
+                if self._library.catalogue is not self._catalogue:  # whichever thread refreshed it
                     self._describe()
                 self._failure, self._skipped = "", list(self._library.problems)
             except (MitdError, OSError) as error:

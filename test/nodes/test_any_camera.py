@@ -63,10 +63,14 @@ def test_every_encoding(running, encoding):
     assert_as_mono8(running, encode(encoding, padding=6, big_endian=True))
 
 
-@pytest.mark.parametrize("encoding", ["mono16", "rgb16", "bayer_grbg16"])
-@pytest.mark.parametrize("bits", [10, 12])
-def test_sensors_that_fill_fewer_bits(running, encoding, bits):
-    assert_as_mono8(running, encode(encoding, bits=bits))
+def test_a_camera_that_restarts_with_fewer_bits(running):
+    running.show(encode("mono16"))
+    running.plug_in()
+    running.connect()
+    running.find(encode("mono16", bits=10))
+    for bits in (10, 12):
+        for encoding in ("mono16", "rgb16", "bayer_grbg16"):
+            assert_as_mono8(running, encode(encoding, bits=bits))
 
 
 @pytest.mark.parametrize("encoding", ["mono8", "bgr8", "rgb8", "bgra8", "rgba8"])

@@ -90,7 +90,7 @@ def test_regions(rig):
         ({"name": ""}, "name"),
         ({"views": []}, "view"),
         ({"views": [View()]}, "view 0 must have"),
-        ({"views": [View()] * (MAX_VIEWS + 1)}, f"the limit is {MAX_VIEWS}"),
+        ({"views": [View()] * (MAX_VIEWS + 1)}, f"to {MAX_VIEWS} views"),
         ({"views": [file_view(b"/etc/hostname")]}, "view 0 is damaged"),
         ({"views": [View(image=Image(width=10**5, height=10**5, encoding="mono8", data=[0]))]}, "megapixels"),
         ({"views": [View(image=image_message(FRONT), region=[1.0, 2.0, 3.0])]}, "3 numbers"),

@@ -141,12 +141,13 @@ def test_a_bad_lock_is_refused(running, request_fields, reason):
     assert running.show(FRAME).locked == ""
 
 
-def test_rectified_frames_use_the_projection_of_a_remapped_camera_info(stocked):
-    stocked.start("detector", remap={"image": "cam/image_rect_color", "camera_info": "calibration"})
-    stocked.plug_in("cam/image_rect_color", info="calibration")
+def test_rectified_frames_use_the_projection_of_a_remapped_camera_info(enrolled):
     info = camera_info_message(CAMERA, scenes.SHAPE, Header())
     info.k[[0, 4]], info.d = 400, [-0.3, 0.1, 0.0, 0.0, 0.0]
-    solids = stocked.listen(Detection3DArray, "detections_3d")
-    stocked.stream(FRAME, lambda: solids and solids[-1].detections, "a pose", camera=info)
+    with Rig() as rig:
+        rig.start("detector", library=enrolled, remap={"image": "cam/image_rect_color", "camera_info": "calibration"})
+        rig.plug_in("cam/image_rect_color", info="calibration")
+        solids = rig.listen(Detection3DArray, "detections_3d")
+        rig.stream(FRAME, lambda: solids and solids[-1].detections, "a pose", camera=info)
     position = solids[-1].detections[0].bbox.center.position
     np.testing.assert_allclose(xyz(position), PLACEMENT.pose(WIDTH)[:3, 3], atol=0.003)
