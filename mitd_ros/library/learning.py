@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from mitd_ros.library.registration import Picture
+from mitd_ros.library.quadrilaterals import corners_around
+from mitd_ros.library.registration import Picture, filled
 from mitd_ros.library.report import ViewUse
 from mitd_ros.library.roles import assign_roles
 from mitd_ros.library.selection import select_features
 from mitd_ros.library.simulation import Face
 from mitd_ros.library.sizing import metric_size
 from mitd_ros.library.target import View
-from mitd_ros.library.views import cut_face, is_marked, marked_corners
+from mitd_ros.library.views import cut_face, is_marked, marked_corners, masked_face
 from mitd_ros.pipeline.catalogue import Side
-from mitd_ros.vision.geometry import SQUARE, outline, transform, warp_onto, whole
+from mitd_ros.vision.geometry import outline, transform, warp_onto
 from mitd_ros.vision.sift import Features, Sift, in_template
 from mitd_ros.vision.template import make_template
 
@@ -41,12 +41,10 @@ class Lesson:
 
 
 def _cut_out(view: View, marked: np.ndarray, found: np.ndarray) -> tuple[Face, np.ndarray]:
-    """The face in the box around a convex outline, masked to that outline; and the box in the outline's coordinates."""
-    low, high = found.min(0), found.max(0)
-    box = warp_onto((SQUARE + 1) / 2 * (high - low) + low)
+    """The face around a convex outline, masked to that outline; and the warp onto it in the outline's coordinates."""
+    box = np.linalg.inv(marked) @ warp_onto(corners_around(transform(marked, found)))
     grey = cut_face(view, outline(marked @ box)).grey
-    polygon = transform(whole(grey.shape) @ np.linalg.inv(box), found)
-    return Face(grey, cv2.fillConvexPoly(np.zeros_like(grey), np.rint(polygon).astype(np.int32), 255)), box
+    return masked_face(grey, filled(transform(np.linalg.inv(box), found), grey.shape)), box
 
 
 def learn(name: str, views: Sequence[View], width: float | None, height: float | None) -> Lesson:
@@ -54,16 +52,19 @@ def learn(name: str, views: Sequence[View], width: float | None, height: float |
     sift, corners = Sift(), [marked_corners(view) for view in views]
     aspect = width / height if width and height and views[0].region is not None else None
     pictures = [Picture(cut_face(view, corners[i], None if i else aspect), sift) for i, view in enumerate(views)]
-    roles = assign_roles(pictures, [is_marked(view) for view in views])
+    roles = assign_roles(pictures, [is_marked(view) for view in views], is_flat=bool(width or height))
     size, assumed = metric_size(views[0], corners[0], width, height, is_outline_guessed=roles[0].object is not None)
     model, faces, total = Model([], []), [], 0
     for number, role in enumerate(roles):
-        if role.use.role not in ("reference", "side"):
+        if not role.is_template:
             continue
         face, box, marked = pictures[number].face, np.eye(3), warp_onto(corners[number])
         if role.object is not None:
             face, box = _cut_out(views[number], marked, role.object)
-        photos = [in_template(pictures[other].seen, pictures[other].warp @ warp @ box) for other, warp in role.training]
+        photos = [
+            in_template(pictures[other].seen, pictures[other].warp @ links[0].warp @ box)
+            for other, links in role.sightings.items()
+        ]
         features, count = select_features(face, photos)
         model.sides.append(
             Side(name, number, make_template(*face), np.linalg.inv(marked @ box), None if number else size)

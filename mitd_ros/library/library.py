@@ -1,5 +1,6 @@
 """A folder of enrolled targets."""
 
+import os
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,11 +14,12 @@ from mitd_ros.library.appraisal import appraise
 from mitd_ros.library.cache import Cache
 from mitd_ros.library.indexing import Indexer
 from mitd_ros.library.learning import Model, learn
+from mitd_ros.library.listing import NOTHING, Listing
 from mitd_ros.library.names import check_name
 from mitd_ros.library.portraits import Portrait, portraits
 from mitd_ros.library.report import EnrollmentReport
-from mitd_ros.library.store import Stamp, Store, default_folder
-from mitd_ros.library.target import Header, Target
+from mitd_ros.library.store import Store, default_folder
+from mitd_ros.library.target import Header, Target, View
 from mitd_ros.library.views import checked_length, checked_views
 from mitd_ros.pipeline.catalogue import Catalogue
 
@@ -33,66 +35,76 @@ class TargetInfo:
 
 
 class Library:
-    """Any thread may use it. A detector sees its changes at once, and those of other processes after `refresh`."""
+    """Any thread may use it. A detector sees its changes at once, and those of other processes after `refresh`.
+
+    Locks are taken in one order: the store's for writing, the catalogue's, the listing's. Only the last, which is
+    never held for long, stands between a caller and `names`, `targets` or `len`.
+    """
 
     def __init__(self, folder: str | Path | None = None) -> None:
         self._store = Store(default_folder() if folder is None else folder)
         self._cache = Cache(self._store.cache)
+        self._listing = Listing(self._store)
         self._indexer: Indexer | None = None
-        self._lock = threading.RLock()
-        self._stamps: dict[str, Stamp] = {}
-        self._files: dict[str, Header | str] = {}  # a file's header, or why it has none
-        self._learnt: dict[str, Model] = {}  # on its way from enrolment into the catalogue
+        self._indexing = threading.RLock()
+        self._refreshed = NOTHING
+        self._fresh: dict[str, Model] = {}  # by digest, on its way from enrolment into the catalogue
+        self._unlearnable: dict[str, str] = {}  # by digest, why a whole file gave no model
         self.folder = self._store.folder
 
     @property
     def catalogue(self) -> Catalogue:
         """What detectors search. Loaded on first use; after that, reading it never waits."""
         if self._indexer is None:
-            with self._lock:
+            with self._indexing:
                 if self._indexer is None:
-                    indexer = Indexer(self._cache, self._model)
-                    indexer.update(self._headers())
+                    indexer, self._refreshed = Indexer(self._cache, self._model), self._listing.read()
+                    indexer.update(self._refreshed.headers)
                     self._indexer = indexer
         return self._indexer.catalogue
 
     @property
     def problems(self) -> list[str]:
         """One message for each file that was skipped when the folder was last read."""
-        return [found for found in list(self._files.values()) if isinstance(found, str)]
+        return [*(self._listing.last or self._listing.read()).problems, *self._unlearnable.values()]
 
     def refresh(self) -> bool:
         """Take up what other processes have changed, and say whether they have."""
-        with self._lock:
-            before, searched = self._stamps, self._indexer and self._indexer.catalogue
-            headers = self._headers()
+        with self._indexing:
+            before, now = self._refreshed, self._listing.read()
+            if now is before:
+                return False
+            gone = {header.digest for header in before.headers} - {header.digest for header in now.headers}
+            self._cache.forget(gone)  # their files may have been deleted by hand
+            self._unlearnable = {digest: why for digest, why in self._unlearnable.items() if digest not in gone}
             if self._indexer:
-                self._indexer.update(headers)
-            return self._stamps != before or searched is not (self._indexer and self._indexer.catalogue)
+                self._indexer.update(now.headers)
+            self._refreshed = now
+            return True
 
     def names(self) -> list[str]:
-        return [target.name for target in self.targets()]
+        return [header.name for header in self._listing.read().headers]
 
     def targets(self) -> list[TargetInfo]:
         """Sorted by name."""
-        return sorted(map(_info, self._headers()), key=lambda target: target.name)
+        return [_info(header) for header in self._listing.read().headers]
 
     def info(self, name: str) -> TargetInfo:
-        return _info(self._header(name))
+        return _info(self._store.header(self._file(name)))
 
     def sides(self, name: str) -> list[Portrait]:
         """A target's templates in their views, to draw."""
-        target = self._store.read(self._store.file_name(self._header(name).name))
-        return portraits(target, learn(target.name, target.views, target.width, target.height).model)
+        target = self._store.read(self._file(name))
+        return portraits(target, _model_of(target))
 
     def __len__(self) -> int:
-        return len(self._headers())
+        return len(self._listing.read().headers)
 
     def __bool__(self) -> bool:
         return True
 
     def __contains__(self, name: str) -> bool:
-        return name in self.names()
+        return self._existing(name) is not None
 
     def enroll(
         self,
@@ -129,67 +141,59 @@ class Library:
             raise EnrollmentError(str(error)) from error
 
     def remove(self, name: str) -> None:
+        """Delete a target's file, and what the cache holds of it."""
         with self._store.writing():
-            old = self._existing(check_name(name))
+            old = self._existing(name)
             self._store.remove(name)
             self._cache.forget([old.digest] if old else [])
-        self.refresh()
+        if self._indexer:
+            self.refresh()
 
     def _learn(
-        self, name: str, views: tuple[Any, ...], width: float | None, height: float | None, old: Header | None
+        self, name: str, views: tuple[View, ...], width: float | None, height: float | None, old: Header | None
     ) -> EnrollmentReport:
         lesson = learn(name, views, width, height)
+        self.refresh()
         report = appraise(name, lesson, self.catalogue)
-        with self._lock:
+        with self._indexing:  # or another thread could meet the file before its model, and learn it again
             header = self._store.write(Target(name, views, width, height, report))
             self._cache.forget([old.digest] if old else [])
             self._cache.keep_model(header, lesson.model)
-            self._learnt = {header.digest: lesson.model}
+            self._fresh = {header.digest: lesson.model}
             self.refresh()
         return report
 
+    def _file(self, name: str) -> str:
+        file = self._store.file_name(name)
+        if not os.path.lexists(self.folder / file):
+            raise LibraryError(f"no target named {name!r} in {self.folder}")
+        return file
+
     def _existing(self, name: str) -> Header | None:
-        self.refresh()
-        found = self._files.get(self._store.file_name(name))
-        return found if isinstance(found, Header) else None
-
-    def _header(self, name: str) -> Header:
-        self._headers()
-        found = self._files.get(self._store.file_name(name), f"no target named {name!r} in {self.folder}")
-        if isinstance(found, str):
-            raise LibraryError(found)
-        return found
-
-    def _headers(self) -> list[Header]:
-        """Of the readable targets now in the folder. Only files that have changed are opened."""
-        with self._lock:
-            stamps = self._store.scan()
-            if stamps != self._stamps:
-                self._files = {
-                    file: self._files[file] if stamp == self._stamps.get(file) else self._read_header(file)
-                    for file, stamp in stamps.items()
-                }
-                self._stamps = stamps
-            return [found for found in self._files.values() if isinstance(found, Header)]
-
-    def _read_header(self, file: str) -> Header | str:
+        """None for a damaged file too, which the store refuses to replace or remove."""
         try:
-            return self._store.header(file)
-        except LibraryError as error:
-            return str(error)
+            return self._store.header(self._file(name))
+        except MitdError:
+            return None
 
     def _model(self, header: Header) -> Model | None:
-        if model := self._learnt.pop(header.digest, None) or self._cache.model(header):
+        if model := self._fresh.pop(header.digest, None) or self._cache.model(header):
             return model
         file = self._store.file_name(header.name)
         try:
-            target = self._store.read(file)
-            model = learn(target.name, target.views, target.width, target.height).model
-            if self._store.header(file).digest == header.digest:  # else it changed meanwhile, and will be read again
-                self._cache.keep_model(header, model)
+            model = _model_of(self._store.read(file))
         except MitdError as error:
-            self._files[file] = str(error) if isinstance(error, LibraryError) else f"cannot learn {file}: {error}"
+            why = str(error) if isinstance(error, LibraryError) else f"cannot learn {self.folder / file}: {error}"
+            self._unlearnable = {**self._unlearnable, header.digest: why}
+            return None
+        self._cache.keep_model(header, model)
+        if self._existing(header.name) != header:  # replaced or removed meanwhile, which the next refresh takes up
+            self._cache.forget([header.digest])
         return model
+
+
+def _model_of(target: Target) -> Model:
+    return learn(target.name, target.views, target.width, target.height).model
 
 
 def _info(header: Header) -> TargetInfo:

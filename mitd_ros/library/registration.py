@@ -1,4 +1,4 @@
-"""What unlabelled views have in common. That is the object, and the rest is background."""
+"""Which planes of one view another view shows too, cell by cell."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +18,8 @@ from mitd_ros.vision.sift import Features, Sift, in_template
 from mitd_ros.vision.template import make_template
 from mitd_ros.vision.vocabulary import Vocabulary
 
+GRID = (96, 96)
+"""A *map* has this shape and lies over a whole picture."""
 _CELLS = 2400  # fine enough to outline an object that is small in its picture
 _LEAST_MATCHES, _MOST_PLANES = 10, 6
 _VIEWPOINTS = (Viewpoint(500), *(Viewpoint(300, 2, direction) for direction in range(0, 180, 36)))
@@ -57,39 +59,51 @@ class Picture:
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """One plane of a picture, found in another."""
+    """One plane of a picture, found in another. Its boolean maps lie over the first."""
 
     warp: np.ndarray
     """From the first picture's unit coordinates to the second's."""
-    points: np.ndarray
-    """(n, 2) in the first: correct matches, and the cells around them that agree."""
-    differing: np.ndarray
-    """(m, 2) in the first: cells that the second shows too, and shows otherwise."""
-    cell: float
-    """The share of the first picture that a cell is."""
+    agrees: np.ndarray
+    """Detail that is the same in both, next to correct matches."""
+    differs: np.ndarray
+    """Detail that is not the same."""
+    visible: np.ndarray
+    """What lies within the second picture."""
+    crispness: float
+    """The share of `agrees` that agrees as closely as only a truly flat thing does."""
 
     @property
     def is_still(self) -> bool:
         """Whether the plane has the same place in both pictures."""
         return bool(np.abs(outline(self.warp) - SQUARE).max() < 0.04)
 
-
-def hull(points: np.ndarray) -> np.ndarray:
-    return cv2.convexHull(points.astype(np.float32))[:, 0]
-
-
-def share(points: np.ndarray) -> float:
-    """Of a picture, that the hull of points in its unit coordinates covers."""
-    return cv2.contourArea(hull(points)) / 4
+    @cached_property
+    def extent(self) -> np.ndarray:
+        """The map of the convex hull of `agrees`."""
+        return filled(hull(self.agrees))
 
 
-def _cell_centres(chosen: np.ndarray) -> np.ndarray:
-    return (np.argwhere(chosen)[:, ::-1] + 0.5) / chosen.shape[::-1] * 2 - 1
+def hull(chosen: np.ndarray) -> np.ndarray:
+    """The convex outline, in unit coordinates, of a map that is not empty."""
+    cells = cv2.convexHull(cv2.findNonZero(chosen.astype(np.uint8))).astype(np.float32)
+    corners = cv2.convexHull((cells + SQUARE / 2).astype(np.float32).reshape(-1, 2))[:, 0]
+    return transform(np.linalg.inv(whole(GRID)), corners)
 
 
-def _link(first: Picture, second: Picture, guess: np.ndarray) -> Link | None:
+def filled(polygon: np.ndarray, shape: tuple[int, ...] = GRID) -> np.ndarray:
+    """The map of a convex outline in unit coordinates."""
+    points = np.rint(16 * transform(whole(shape), polygon)).astype(np.int32)
+    return cv2.fillConvexPoly(np.zeros(shape, np.uint8), points, (1,), shift=4) > 0
+
+
+def _as_map(cells: np.ndarray) -> np.ndarray:
+    return cv2.resize(cells.astype(np.float32), GRID) > 0.5
+
+
+def _link(first: Picture, second: Picture, guess: np.ndarray, template: Pyramid) -> Link | None:
+    """Align a template of the first picture, or of a part of it, and compare all of the picture there."""
     warp = guess.copy()
-    level = descend(first.template, second.pyramid, warp, _CELLS // 3, _CELLS, (0.0, 0.0, 0.0), np.empty((8, 8)))[0]
+    level = descend(template, second.pyramid, warp, _CELLS // 3, _CELLS, (0.0, 0.0, 0.0), np.empty((8, 8)))[0]
     if level < 0:
         return None
     partner, distance = correct_matches(first.sought, in_template(second.seen, warp))
@@ -97,25 +111,26 @@ def _link(first: Picture, second: Picture, guess: np.ndarray) -> Link | None:
     cells = examine(first.template, level, second.pyramid, warp)
     if len(matched) < _LEAST_MATCHES or cells[PROOF].sum() < 6:
         return None
-    textured = (np.maximum(cells[MODEL_CONTRAST], cells[SEEN_CONTRAST]) > 5) & (cells[SEEN_CONTRAST] > 0)
-    agrees = cv2.blur((cells[CORRELATION] - 0.5) * textured, (3, 3)) > 0
-    patches = cv2.connectedComponents(agrees.astype(np.uint8), connectivity=4)[1]
-    column, row = ((matched.T.clip(-1, 0.999) + 1) / 2 * np.array(agrees.shape)[::-1, None]).astype(int)
+    correlation, visible = cells[CORRELATION], cells[SEEN_CONTRAST] > 0
+    textured = (np.maximum(cells[MODEL_CONTRAST], cells[SEEN_CONTRAST]) > 4) & visible
+    alike = cv2.blur((correlation - 0.45) * textured, (3, 3)) > 0.01
+    patches = cv2.connectedComponents(alike.astype(np.uint8), connectivity=4)[1]
+    column, row = ((matched.T.clip(-1, 0.999) + 1) / 2 * np.array(alike.shape)[::-1, None]).astype(int)
     anchored = (np.bincount(patches[row, column], minlength=patches.max() + 1) >= 3)[patches]
-    agreeing = agrees & anchored & (cells[CORRELATION] > 0.7)
-    points = np.vstack([_cell_centres(agreeing), matched[(agrees & anchored)[row, column]]])
-    if len(points) < _LEAST_MATCHES:
+    agrees = alike & anchored & (correlation > 0.7)
+    if agrees.sum() < _LEAST_MATCHES or not _as_map(agrees).any():
         return None
-    differing = _cell_centres(textured & ~agrees & (cells[CORRELATION] < 0.5))
-    return Link(np.linalg.inv(second.warp) @ warp, points, differing, 1 / agrees.size)
+    differs, crispness = textured & ~alike & (correlation < 0.45), float((correlation[agrees] > 0.9).mean())
+    return Link(np.linalg.inv(second.warp) @ warp, _as_map(agrees), _as_map(differs), _as_map(visible), crispness)
 
 
-def _is_only_a_mark(links: list[Link]) -> bool:
-    """A logo or a banner, which different sides of one object share too."""
-    points = np.vstack([link.points for link in links])
-    there = np.vstack([transform(link.warp, link.points) for link in links])
-    is_banner = np.ptp(points, axis=0).min() < 0.5 and (np.abs(points).max(0) > 0.85).all()
-    return max(share(points), share(there)) < (0.25 if is_banner else 0.05)
+def _refined(first: Picture, second: Picture, link: Link) -> Link:
+    """Aligned again without the rest of the picture, which pulls a small plane askew."""
+    if link.extent.mean() > 0.4:
+        return link
+    near = cv2.dilate(link.extent.astype(np.uint8) * 255, np.ones((5, 5), np.uint8))
+    again = _link(first, second, second.warp @ link.warp, make_template(first.face.grey, near, _CELLS))
+    return again if again and again.agrees.sum() > 0.9 * link.agrees.sum() else link
 
 
 def links_between(first: Picture, second: Picture) -> list[Link]:
@@ -123,6 +138,17 @@ def links_between(first: Picture, second: Picture) -> list[Link]:
     if min(len(first.sought.codes), len(second.seen.codes)) < _LEAST_MATCHES:
         return []
     guesses = guess_warps(second.seen.frames, *first.index.nearest(second.seen.codes), first.index.entries.places)
-    strong = guesses[(guesses[:, SUPPORT] >= 6) & (guesses[:, VOTES] > max(0.3, 0.02 * guesses[:1, VOTES].sum()))]
-    links = [link for guess in strong[:_MOST_PLANES] if (link := _link(first, second, guess[WARP:].reshape(3, 3)))]
-    return [] if not links or _is_only_a_mark(links) else links
+    strong = guesses[(guesses[:, SUPPORT] >= 6) & (guesses[:, VOTES] > max(0.3, 0.005 * guesses[:1, VOTES].sum()))]
+    links: list[Link] = []
+    here, there = np.zeros(GRID, bool), np.zeros(GRID, bool)  # what is explained, in either picture
+    for guess in strong[:_MOST_PLANES]:
+        link = _link(first, second, guess[WARP:].reshape(3, 3), first.template)
+        if link is None or here[link.agrees].mean() > 0.5:
+            continue
+        link = _refined(first, second, link)
+        onto = whole(GRID) @ link.warp @ np.linalg.inv(whole(GRID))
+        seen = cv2.warpPerspective(link.agrees.astype(np.uint8), onto, GRID, flags=cv2.INTER_NEAREST) > 0
+        if (there & seen).sum() < 0.5 * seen.sum():  # else it is only a repeat within a plane's pattern
+            links.append(link)
+            here, there = here | link.agrees, there | seen
+    return links

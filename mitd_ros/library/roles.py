@@ -1,112 +1,105 @@
 """Decides what each view is for, and where in it the object is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
 
-import cv2
 import numpy as np
 
-from mitd_ros.library.registration import Link, Picture, hull, links_between, share
+from mitd_ros.library.foreground import (
+    LARGEST,
+    Sightings,
+    changed_part,
+    is_mark,
+    shared_outline,
+    sightings_of_object,
+)
+from mitd_ros.library.registration import Link, Picture, filled, hull, links_between
 from mitd_ros.library.report import ViewUse
-from mitd_ros.vision.geometry import SQUARE, overlap, transform
+from mitd_ros.vision.geometry import SQUARE, area, transform
 
 _FEWEST_FEATURES = 10
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Role:
     use: ViewUse
     object: np.ndarray | None = None
     """A convex outline in the picture's unit coordinates, where other views show that the rest is background."""
-    training: list[tuple[int, np.ndarray]] = field(default_factory=list)
-    """The views that show this one too, each with a warp from this picture's unit coordinates to that one's."""
+    sightings: Sightings = field(default_factory=dict)
+    """Of a template, in the views that vote for its features."""
+
+    @property
+    def is_template(self) -> bool:
+        return self.use.role in ("reference", "side")
+
+    @property
+    def outline(self) -> np.ndarray:
+        return SQUARE if self.object is None else self.object
 
 
-def _grown(points: np.ndarray, link: Link) -> np.ndarray:
-    """The hull, taken from the centres of cells out to their edges."""
-    return hull((points[:, None] + SQUARE * link.cell**0.5).reshape(-1, 2).clip(-1, 1))
-
-
-def _changed_part(links: Sequence[Link]) -> np.ndarray | None:
-    """Where a camera at rest saw something change before the same background: the object, turned between shots."""
-    if not links or not links[0].is_still or links[0].cell * len(links[0].differing) < 0.04:
+def _carried(polygon: np.ndarray, warp: np.ndarray) -> np.ndarray | None:
+    """Where an outline lies in another picture; None if it about fills that."""
+    if ((polygon @ warp[2, :2] + warp[2, 2]) / warp[2, 2]).min() < 0.05:  # it reaches the horizon
         return None
-    changed = _grown(links[0].differing, links[0])
-    return changed if np.abs(changed).max() < 0.97 else None
+    inside = filled(transform(warp, polygon).clip(-100, 100))
+    return hull(inside) if 0 < inside.mean() < LARGEST else None
 
 
-def _without_backdrop(links: list[Link]) -> list[Link]:
-    """Drops the plane that a camera at rest saw behind an object that moved or turned."""
-    if not any(link.is_still for link in links):
-        return links
-    moved = [link for link in links if not link.is_still]
-    still = next(link for link in links if link.is_still)
-    if still.cell * len(still.differing) < 0.04:
-        return [still]
-    return moved if moved or _changed_part(links) is not None else links
+def _shows_more(side: Role, links: Sequence[Link], is_marked: bool, is_flat: bool) -> bool:
+    """Whether a view that shows this side again has something that the side's own picture cannot stand for."""
+    link, inside = links[0], filled(side.outline)
+    if is_marked and _carried(side.outline, link.warp) is not None:
+        return True
+    is_plane = is_flat or (len(links) == 1 and link.crispness > 0.7)  # so what differs is a cover
+    return not is_plane and (link.differs & inside).sum() > 0.15 * (link.agrees & inside).sum()
 
 
-def _object_in(links: Sequence[Link]) -> np.ndarray | None:
-    """The part of a picture that other views share, if they also show that much of the rest is not the same."""
-    common = _grown(np.vstack([link.points for link in links]), links[0])
-    refuted = max(
-        link.cell * sum(cv2.pointPolygonTest(common, point, False) < 0 for point in link.differing.tolist())
-        for link in links
-    )
-    return common if share(common) < 0.65 and refuted > min(0.15, 0.5 * share(common)) else None
+def _find_object(
+    pictures: Sequence[Picture], marked: Sequence[bool], number: int
+) -> tuple[np.ndarray | None, Sightings]:
+    """The object's outline in one picture, if the others show that it does not fill it; and its sightings in them."""
+    found = {other: links_between(pictures[number], seen) for other, seen in enumerate(pictures) if other != number}
+    found = {other: links for other, links in found.items() if not all(map(is_mark, links))}
+    if marked[number]:
+        return None, found
+    sightings = sightings_of_object({other: links for other, links in found.items() if not marked[other]})
+    outline = shared_outline([link for links in sightings.values() for link in links]) if sightings else None
+    if outline is None and (changed := changed_part([links[0] for links in found.values()])) is not None:
+        outline = hull(changed)
+    for other, links in found.items():
+        if marked[other]:
+            sightings[other], theirs = links, _carried(SQUARE, np.linalg.inv(links[0].warp))
+            outline = outline if theirs is None else theirs
+    return outline, sightings
 
 
-def _adds_nothing(link: Link, marked: bool) -> bool:
-    """Whether the side that this link starts from shows flatly what the other view shows of the object."""
-    common = hull(link.points)
-    inside = sum(cv2.pointPolygonTest(common, point, False) > 0 for point in link.differing.tolist())
-    is_flat = inside * link.cell < 0.2 * share(common)
-    return is_flat and (
-        not marked
-        or overlap(SQUARE, transform(link.warp, common)) * share(transform(link.warp, common).clip(-1, 1)) > 0.7
-    )
+def assign_roles(pictures: Sequence[Picture], marked: Sequence[bool], is_flat: bool = False) -> list[Role]:
+    """The first picture is the reference. A later one trains the sides that it shows, or is a side itself.
 
-
-def _side(number: int, marked: bool, found: np.ndarray | None, why: str) -> Role:
-    extent = "as marked" if marked else "all of the picture"
-    if found is not None:
-        extent = f"the {share(found):.0%} of the picture that other views show to be the object"
-    return Role(ViewUse("side" if number else "reference", why + extent), found)
-
-
-def assign_roles(pictures: Sequence[Picture], marked: Sequence[bool]) -> list[Role]:
-    """The first picture is the reference. A later one trains the sides that it shows, or is a side itself."""
-    every_link: Callable[[int, int], list[Link]] = cache(lambda i, j: links_between(pictures[i], pictures[j]))
-
-    def links(first: int, second: int) -> list[Link]:
-        found = every_link(first, second)
-        return found if marked[first] or marked[second] else _without_backdrop(found)
-
-    def object_in(number: int, others: Sequence[int]) -> np.ndarray | None:
-        if marked[number]:
-            return None
-        if shared := [link for other in others for link in links(number, other)]:
-            return _object_in(shared)
-        changes = (_changed_part(every_link(number, other)) for other in range(len(pictures)) if other != number)
-        return next((changed for changed in changes if changed is not None), None)
-
+    With `is_flat` the reference is known to be a plane, so no view of it takes its place, and with that its pose.
+    """
     roles: list[Role] = []
     for number, picture in enumerate(pictures):
-        sides = [index for index, role in enumerate(roles) if role.use.role in ("reference", "side")]
-        shown = [side for side in sides if links(side, number)]
-        for side in shown:
-            roles[side].training.append((number, links(side, number)[0].warp))
-        if number and len(picture.seen.codes) < _FEWEST_FEATURES:
+        shown = {side: role.sightings[number] for side, role in enumerate(roles) if number in role.sightings}
+        same = [
+            side
+            for side, links in shown.items()
+            if not _shows_more(roles[side], links, marked[number], is_flat and not side)
+        ]
+        if same:
+            roles.append(Role(ViewUse("training", f"it shows view {same[0]} again and votes for its features")))
+        elif number and len(picture.seen.codes) < _FEWEST_FEATURES:
             roles.append(Role(ViewUse("unused", "it has too little detail")))
-        elif not shown:
-            found = object_in(number, range(number + 1, len(pictures)))
-            roles.append(_side(number, marked[number], found, "not like any earlier view; " if number else ""))
-        elif any(_adds_nothing(links(side, number)[0], marked[number]) for side in shown) or not (
-            marked[number] or any(links(number, side) for side in shown)
-        ):
-            roles.append(Role(ViewUse("training", f"it shows view {shown[0]} again and votes for its features")))
         else:
-            why = f"it shows view {shown[0]} from another angle; "
-            roles.append(_side(number, marked[number], object_in(number, shown), why))
+            outline, sightings = _find_object(pictures, marked, number)
+            why = "not like any earlier view; " if number else ""
+            if shown:
+                side = min(shown)
+                why = f"it shows view {side} from another angle; "
+                if outline is None and not marked[number]:
+                    outline = _carried(roles[side].outline, shown[side][0].warp)
+            extent = "as marked" if marked[number] else "all of the picture"
+            if outline is not None:
+                extent = f"the {area(outline) / 4:.0%} of the picture that other views show to be the object"
+            roles.append(Role(ViewUse("side" if number else "reference", why + extent), outline, sightings))
     return roles

@@ -83,14 +83,14 @@ def marked_corners(view: View) -> np.ndarray:
 def cut_face(view: View, corners: np.ndarray, aspect: float | None = None) -> Face:
     """What lies within `corners`, rectified to a width of `aspect` times its height."""
     grey, mask = rectify(view.image, transform(resizing(view.shape, view.image.shape), corners), aspect)
-    if mask.all():
+    return masked_face(grey, mask > 0)
+
+
+def masked_face(grey: np.ndarray, inside: np.ndarray) -> Face:
+    """The object's own tones are spread over what is not the object, whose pixels must not shape any feature."""
+    if inside.all():
         return Face(grey)
-    return Face(_continued(grey, mask), mask)
-
-
-def _continued(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """With the object's own tones spread over what is not the object, whose pixels must not shape any feature."""
-    weight = (mask > 0).astype(np.float32)
+    weight, mask = inside.astype(np.float32), inside.astype(np.uint8) * 255
     mean = cv2.mean(grey, mask)[0]
     around = (cv2.blur(grey * weight, (31, 31)) + 0.01 * mean) / (cv2.blur(weight, (31, 31)) + 0.01)
-    return np.where(mask > 0, grey, around.astype(np.uint8))
+    return Face(np.where(inside, grey, around.astype(np.uint8)), mask)
