@@ -25,6 +25,12 @@
           <transport_id>network</transport_id>
         </userTransports>
         <useBuiltinTransports>false</useBuiltinTransports>
+        <!-- A node that misses the first announcement waits for the next, by default for up to 3 s. -->
+        <builtin>
+          <discovery_config>
+            <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+          </discovery_config>
+        </builtin>
       </rtps>
     </participant>
   </profiles>

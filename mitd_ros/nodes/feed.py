@@ -27,6 +27,7 @@ OPTIONS = {
 _SUFFIX = "/compressed"
 _IMAGE_TYPES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
 _MATCH_PERIOD = 0.2
+_DISCOVERY = 1.5  # seconds more for the first frame, since DDS may take three to find a running camera
 _REMEMBER = 5.0  # seconds for which a lost or malformed frame stays a problem
 _BIGGER_SEGMENT = "start the camera's driver with FASTRTPS_DEFAULT_PROFILES_FILE set to mitd_ros's config/fastdds.xml"
 
@@ -63,7 +64,7 @@ class Feed:
         self.companions: list[MatchedSubscription] = []
         """Other subscriptions to the camera, which are matched and closed with this one."""
         self._timer = steady_timer(node, _MATCH_PERIOD, self._match)
-        self._heard = time.perf_counter()
+        self._heard = time.perf_counter() + _DISCOVERY
         self._fault, self._faulted = "", -np.inf
         self._lost, self._lost_at = 0, -np.inf
 
