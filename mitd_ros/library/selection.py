@@ -17,10 +17,11 @@ from mitd_ros.vision.vocabulary import Vocabulary
 FEWEST, MOST = 50, 100
 """The paper's bounds. They hold for each group of viewpoints and band of scale, since a frame shows only a few."""
 Group = tuple[Viewpoint, ...]
-FRONTAL: tuple[Group, ...] = ((Viewpoint(440),), (Viewpoint(300),), (Viewpoint(85),))
+FRONTAL: tuple[Group, ...] = ((Viewpoint(440),), (Viewpoint(300),), (Viewpoint(75),))
 TILTED: tuple[Group, ...] = (
-    *((Viewpoint(125, 2, direction), Viewpoint(125, 2, direction + 90)) for direction in (0, 30, 60)),
-    tuple(Viewpoint(170, 3.8, direction) for direction in range(0, 180, 18)),
+    *((Viewpoint(90, 1.8, direction), Viewpoint(90, 1.8, direction + 90)) for direction in (0, 45)),
+    tuple(Viewpoint(120, 2.7, direction) for direction in range(10, 180, 22)),
+    tuple(Viewpoint(200, 4.5, direction) for direction in range(0, 180, 15)),
 )
 _BAND_EDGES = (2.2, 4.2)  # sigmas in the simulated view
 _DISTURBED = 3  # simulated training views per viewpoint

@@ -15,7 +15,7 @@ from mitd_ros.vision.pyramid import Pyramid
 _PRINT = 0.88  # the correlation of a flat print with itself. Buildings and toys stay below, and are not judged.
 _MARK = 0.2  # a logo or a banner covers less
 _ARTWORK = 0.58  # with less in common, other print cannot be told from a cover that ends at the outline
-_LABEL, _PANEL = 0.04, 0.09  # the least other print that counts: within the target, and at its edge
+_LABEL, _PANEL = 0.05, 0.09  # the least other print that counts: within the target, and at its edge
 _SHINES_THROUGH = 0.17  # the correlation that a print keeps under glare or blur
 _FEWEST_CELLS = 100
 _ACROSS, _ALONG = np.arange(-9, 10)[:, None], np.arange(-4, 5, 2)[:, None, None]
@@ -55,7 +55,7 @@ def _other_print(fit: Fit, frame: Pyramid, other: np.ndarray, differs: np.ndarra
     for number, (left, top, width, height, count) in enumerate(boxes.tolist()[1:], 1):
         part = parts == number
         printed = correlation[part & (model > 5)]
-        if (differs & part).sum() < _LABEL * other.size or (len(printed) > count / 3 and printed.mean() > _SHINES_THROUGH):
+        if (differs & part).sum() < max(_LABEL * other.size, 10) or (len(printed) > count / 3 and printed.mean() > _SHINES_THROUGH):
             continue
         is_label = min(left, top, other.shape[1] - left - width, other.shape[0] - top - height) > 1
         if is_label or (count > _PANEL * other.size and _edge_is_intact(fit, frame, part)):

@@ -19,13 +19,16 @@ from mitd_ros.vision.inverted_file import InvertedFile
 from mitd_ros.vision.pyramid import Pyramid
 from mitd_ros.vision.sift import Features, Sift
 
-_FAILURE = 250  # cells that a failed guess counts for at least
+_FAILURE = 150  # cells that a failed guess counts for at least
 _QUEUE = 20  # guesses that are looked at, per failure allowed
 _RIVAL_SUPPORT = 5  # matches with which another target is tried on pixels that are already explained
 
 
 def _effort(support: float) -> Effort:
-    return Effort(14) if support < 4 else Effort(56 if support < 10 else 200, least=(0.1, 0.1, 0.07))
+    """Few matches give a rough guess, which is only worth pursuing if most of the target agrees."""
+    if support < 4:
+        return Effort(14, least=(0.3, 0.3, 0.2) if support < 3 else (0.16, 0.16, 0.1))
+    return Effort(56 if support < 10 else 200, least=(0.1, 0.1, 0.07))
 
 
 class Search:

@@ -16,6 +16,7 @@ _CHANCE = (10_000, 45_000)  # bounds on that squared distance, for a feature tha
 _NOISE = 2000
 _LEAST_WEIGHT = 0.1
 _SEEDS = 100  # tried per template
+_SMALL = 70  # pixels. A larger target would have had more matches, so a few count for less.
 _PERSPECTIVE_PRIOR = 60.0
 
 
@@ -155,8 +156,10 @@ def _group_matches(matches: np.ndarray, templates: np.ndarray, queries: int) -> 
 
 
 def guess_warps(frames: np.ndarray, nearest: np.ndarray, distances: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Guesses by falling votes, from the frames of seen features, their nearest entries, and all entries' places."""
+    """Guesses, likeliest first, from the frames of seen features, their nearest entries, and all entries' places."""
     matches, keys = _weigh_matches(nearest, distances, frames, places)
     keys.sort()
     guesses = _group_matches(matches.take(keys & (1 << 28) - 1, axis=0), keys >> 40, len(frames))
-    return guesses.take(np.argsort(-guesses[:, VOTES], kind="stable"), axis=0)
+    a, b, _, c, d = guesses[:, WARP : WARP + 5].T
+    size = np.where(guesses[:, SUPPORT] < 4, 2 * np.sqrt(np.abs(a * d - b * c)), 0)
+    return guesses.take(np.argsort(-guesses[:, VOTES] / np.maximum(size, _SMALL)), axis=0)
