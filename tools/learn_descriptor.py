@@ -17,7 +17,7 @@ from mitd_ros.vision.descriptors import LENGTH
 from mitd_ros.vision.repeats import correct_matches
 from mitd_ros.vision.sift import CODE, Sift
 
-CAUTION = 1.0  # share of plain PCA; so few pictures cannot be trusted to whiten fully
+CAUTION = 0.3  # share of plain PCA; so few pictures cannot be trusted to whiten fully
 
 
 def learn_projection(faces: list[Face]) -> np.ndarray:

@@ -9,6 +9,7 @@ from mitd_ros.vision.geometry import outline, resizing, shift, shrink, whole
 from mitd_ros.vision.sift import Features, Sift, in_template
 
 _MARGIN = 6
+_LENS_BLUR = 0.5
 
 
 class Face(NamedTuple):
@@ -39,7 +40,7 @@ def render(face: Face, viewpoint: Viewpoint) -> tuple[np.ndarray, np.ndarray, np
     turn = shift(*np.round(margin - corners.min(0) + 0.1)) @ turn
     width, height = np.ceil(np.ptp(corners, axis=0) + 2 * margin).astype(int).tolist()
     turned = cv2.warpAffine(small, turn[:2], (width, height), borderMode=cv2.BORDER_REPLICATE)
-    image = shrink(turned, max(2, round(width / viewpoint.tilt)), height)
+    image = cv2.GaussianBlur(shrink(turned, max(2, round(width / viewpoint.tilt)), height), (3, 3), _LENS_BLUR)
     warp = resizing(turned.shape, image.shape) @ turn @ whole(small.shape)
     mask = np.full((64, 64), 255, np.uint8) if face.mask is None else face.mask
     onto = (warp @ np.linalg.inv(whole(mask.shape)))[:2]

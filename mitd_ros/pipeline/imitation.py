@@ -36,7 +36,9 @@ def _edge_is_intact(fit: Fit, frame: Pyramid, part: np.ndarray) -> bool:
     ahead = transform(fit.warp, unit + np.concatenate(directions)) - points
     ahead = (ahead / np.linalg.norm(ahead, axis=1, keepdims=True))[:, None, None]
     spots = (points[:, None, None] + ahead * _ALONG + ahead[..., ::-1] * (1, -1) * _ACROSS).astype(np.float32)
-    values = cv2.remap(frame.level(0), spots.reshape(-1, len(_ACROSS), 2), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    values = cv2.remap(
+        frame.level(0), spots.reshape(-1, len(_ACROSS), 2), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+    )  # type: ignore[call-overload]
     profiles = values.reshape(spots.shape[:3]).mean(1)
     steps = np.abs(profiles[:, 2:] - profiles[:, :-2])
     return bool(((np.abs(steps.argmax(1) - steps.shape[1] // 2) <= 1) & (steps.max(1) > 4)).mean() > 0.55)
@@ -55,7 +57,9 @@ def _other_print(fit: Fit, frame: Pyramid, other: np.ndarray, differs: np.ndarra
     for number, (left, top, width, height, count) in enumerate(boxes.tolist()[1:], 1):
         part = parts == number
         printed = correlation[part & (model > 5)]
-        if (differs & part).sum() < max(_LABEL * other.size, 10) or (len(printed) > count / 3 and printed.mean() > _SHINES_THROUGH):
+        if (differs & part).sum() < max(_LABEL * other.size, 10) or (
+            len(printed) > count / 3 and printed.mean() > _SHINES_THROUGH
+        ):
             continue
         is_label = min(left, top, other.shape[1] - left - width, other.shape[0] - top - height) > 1
         if is_label or (count > _PANEL * other.size and _edge_is_intact(fit, frame, part)):

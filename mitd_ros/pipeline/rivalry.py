@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
+import cv2
 import numpy as np
 
 from mitd_ros.pipeline.confirmation import Fit
-from mitd_ros.vision.evidence import CORRELATION, MODEL_CONTRAST
+from mitd_ros.vision.evidence import CORRELATION, MODEL_CONTRAST, PROOF
 from mitd_ros.vision.geometry import area, overlap
 
-_TIE = 0.012  # of agreement
+_DECISIVE = 1.0  # cells' worth of proof that only one of two look-alikes has
 
 
 def _grown(corners: np.ndarray) -> np.ndarray:
@@ -27,7 +28,7 @@ def _displaces(better: Fit, other: Fit) -> bool:
     shared = overlap(better.corners, other.corners)
     if shared == 0 or coincide(better, other):
         return shared > 0
-    if same_target and shared > 0.5 and better.agreement < 0.5:
+    if same_target and shared > 0.2 and better.agreement < 0.5:
         return True  # two planes of one building or toy, rather than one copy before another
     points, proof = other.witnesses()
     return bool(proof[better.explains(points)].sum() > 0.5 * proof.sum())
@@ -35,7 +36,10 @@ def _displaces(better: Fit, other: Fit) -> bool:
 
 def _cannot_be_told_apart(better: Fit, other: Fit) -> bool:
     """Two targets fit equally well, and a part that might differ is hidden."""
-    if better.side.name == other.side.name or better.agreement - other.agreement > _TIE or not coincide(better, other):
+    if better.side.name == other.side.name or not coincide(better, other):
+        return False
+    lead = better.cells[PROOF] - cv2.resize(other.cells[PROOF], better.cells.shape[:0:-1])
+    if (lead - lead.clip(-0.3, 0.3)).sum() > _DECISIVE:
         return False
     textured = better.cells[MODEL_CONTRAST] > 8
     return bool((better.cells[CORRELATION][textured] < 0.3).sum() > 0.05 * textured.sum())

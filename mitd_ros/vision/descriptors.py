@@ -15,7 +15,7 @@ from mitd_ros.vision.scale_space import LEVELS
 
 LENGTH = 200
 """Of every descriptor, so that its elements fill signed bytes."""
-_GRID, _SPACING = 16, 0.95  # gradients a side of the descriptor, and the distance between them in sigmas
+_GRID, _SPACING = 16, 0.87  # gradients a side of the descriptor, and the distance between them in sigmas
 _TURN_GRID, _TURN_SPACING = 10, 0.9  # the same for the orientation
 _HARMONICS, _ANGLES = 6, 36
 _SECOND_PEAK = 0.8

@@ -10,7 +10,7 @@ STEPS = 3
 """Levels per doubling of the blur."""
 LEVELS = STEPS + 3
 """Levels per octave."""
-BASE_BLUR = 1.1
+BASE_BLUR = 1.0
 """Less than Lowe's 1.6: it finds some of the small features for which he doubles the image."""
 GREY = 64
 """Stored units per grey value."""

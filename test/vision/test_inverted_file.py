@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from mitd_ros.vision.inverted_file import Entries, InvertedFile
+from mitd_ros.vision.neighbours import nearest_of_all
+from mitd_ros.vision.sift import Features
+from mitd_ros.vision.vocabulary import FEATURES_PER_WORD, Vocabulary, kmeans
+
+
+def clustered(count, seed, clusters=40):
+    centres = np.random.default_rng(0).normal(0, 22, (clusters, 64))
+    return (centres[np.arange(count) % clusters] + np.random.default_rng(seed).normal(0, 9, (count, 64))).astype(
+        np.int8
+    )
+
+
+def entries(owner, codes):
+    return Entries.gather([(owner, Features(np.zeros((len(codes), 3, 2)), codes, np.ones(len(codes))))])
+
+
+def owners_found(index, codes):
+    nearest, distances = index.nearest(codes)
+    return np.where(distances[:, 0] == 0, index.entries.places.view(np.int32)[nearest[:, 0], 3], -1)
+
+
+@pytest.mark.parametrize("rows", [1, 15, 16, 17, 700])
+def test_neighbours_are_those_of_brute_force(rows):
+    queries, codes = clustered(30, 1), clustered(rows, 2)
+    nearest, distances = nearest_of_all(queries, codes, 4)
+    exact = ((queries[:, None].astype(int) - codes) ** 2).sum(2)
+    assert (distances[:, :rows] == np.sort(exact)[:, :4] // 64 * 64).all()
+    assert (np.take_along_axis(exact, nearest[:, :rows], 1) // 64 * 64 == distances[:, :rows]).all()
+    assert (nearest[:, rows:] == -1).all()
+
+
+def test_clustering_error_falls_with_k():
+    codes = clustered(2000, 1)
+    errors = [
+        np.square(codes - centres[labels].astype(float)).mean()
+        for centres, labels in (kmeans(codes, k) for k in (3, 17, 130))
+    ]
+    assert errors[0] > errors[1] > errors[2]
+    assert errors[2] < 1.5 * 9**2
+
+
+@pytest.mark.parametrize("count", [1, 500, 20_000])
+def test_k_follows_the_data_and_training_agrees_with_quantising(count):
+    codes = clustered(count, 1)
+    vocabulary, words = Vocabulary.train(codes)
+    assert len(vocabulary.words) == pytest.approx(count / FEATURES_PER_WORD, rel=0.2, abs=1)
+    assert (vocabulary.quantise(codes).ravel() == words).all()
+
+
+def test_changes_leave_earlier_versions_whole():
+    parts = [clustered(3000, 0), *(clustered(20, seed) for seed in range(1, 12))]
+    versions = [InvertedFile.of(entries(0, parts[0]), *Vocabulary.train(parts[0]))]
+    for owner, codes in enumerate(parts[1:], 1):
+        words = versions[-1].vocabulary.quantise(codes).ravel()
+        versions.append(versions[-1].changed(entries(owner, codes), words, np.ones(owner, bool)))
+    pruned = versions[-1].changed(Entries.empty(0), np.zeros(0, np.int32), np.arange(12) != 3, compact=True)
+    for owner, codes in enumerate(parts):
+        for number, version in enumerate(versions):
+            assert (owners_found(version, codes) == (owner if owner <= number else -1)).all()
+        assert (owners_found(pruned, codes) == (-1 if owner == 3 else owner)).all()
