@@ -1,0 +1,74 @@
+"""OpenCV's feature pipelines, as someone who knows them would set them up."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from suites import Targets
+
+from mitd_ros.vision.geometry import area, outline, shrink, transform, whole
+from mitd_ros.vision.pyramid import to_grey
+
+_LONGEST = 640  # pixels of a reference; its finer features would never be seen
+_RATIO, _LEAST_INLIERS, _MOST_TRIED = 0.8, 10, 5
+
+
+class Peer:
+    """One FLANN index of all views, Lowe's ratio test, votes, then MAGSAC and a check of the outline.
+
+    `sift` is RootSIFT in k-d trees; `orb` is 1,000 ORB features in hash tables.
+    """
+
+    def __init__(self, kind: str, targets: Targets) -> None:
+        cv2.setRNGSeed(0)
+        self._is_sift = kind == "sift"
+        self._extractor = cv2.SIFT.create() if self._is_sift else cv2.ORB.create(1000)
+        self._views, points, codes = [], [], []
+        for name, views in targets.items():
+            for view in views:
+                scale = min(1, _LONGEST / max(view.shape))
+                small = shrink(view, *(round(length * scale) for length in view.shape[1::-1]))
+                if features := self._features(small):
+                    self._views.append((name, outline(whole(small.shape))))
+                    points.append(features[0])
+                    codes.append(features[1])
+        self._owners = np.repeat(np.arange(len(points)), [len(part) for part in points])
+        self._points, self._codes = np.vstack(points), np.vstack(codes)
+        trees, tables = {"algorithm": 1, "trees": 4}, {"algorithm": 6, "table_number": 6, "multi_probe_level": 1}
+        tables["key_size"] = max(12, len(self._codes).bit_length())  # about one feature to a bucket
+        self._index: Any = cv2.flann_Index(self._codes, trees if self._is_sift else tables)
+
+    def __call__(self, image: np.ndarray) -> list[tuple[str, np.ndarray]]:
+        if not (features := self._features(image)):
+            return []
+        points, codes = features
+        nearest, distances = self._index.knnSearch(codes, 2, params={"checks": 32})
+        ratio = _RATIO**2 if self._is_sift else _RATIO  # FLANN squares Euclidean distances
+        good = (nearest[:, 0] >= 0) & (distances[:, 0] < ratio * distances[:, 1])
+        points, nearest = points[good], nearest[good, 0]
+        owners, found = self._owners[nearest], {}
+        votes = np.bincount(owners)
+        for view in np.argsort(-votes)[:_MOST_TRIED]:
+            name, edges = self._views[view]
+            if votes[view] >= _LEAST_INLIERS and name not in found:
+                corners = _locate(self._points[nearest[owners == view]], points[owners == view], edges)
+                found |= {} if corners is None else {name: corners}
+        return list(found.items())
+
+    def _features(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        keypoints, codes = self._extractor.detectAndCompute(to_grey(image), None)
+        if codes is None:
+            return None
+        if self._is_sift:
+            codes = np.sqrt(codes / (codes.sum(1, keepdims=True) + 1e-9))
+        return cv2.KeyPoint.convert(keypoints), codes
+
+
+def _locate(there: np.ndarray, here: np.ndarray, edges: np.ndarray) -> np.ndarray | None:
+    homography, inliers = cv2.findHomography(there, here, cv2.USAC_MAGSAC, 3.0)
+    if homography is None:
+        return None
+    distinct = min(len(np.unique(points[inliers.ravel() > 0].round(), axis=0)) for points in (there, here))
+    corners = transform(homography, edges)
+    is_sound = distinct >= _LEAST_INLIERS and area(corners) > 200 and cv2.isContourConvex(corners.astype(np.float32))
+    return corners if is_sound else None

@@ -1,0 +1,150 @@
+"""Targets and labelled frames, rendered from the bundled pictures or read from a folder; and an engine's marks."""
+
+import argparse
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from artwork import artwork
+from harness import clocked, count, read_pictures
+
+from mitd_ros import MitdError
+from mitd_ros.cli.console import progress
+from mitd_ros.media import scenes
+
+TARGETS = ("astronaut", "camera", "chelsea", "coffee", "rocket")
+_WALLS = ("brick", "grass", "gravel", "hubble_deep_field", "text")
+_STRANGERS = 10**6  # seeds of artwork from here on are never enrolled
+_ASTRAY = 0.1  # the mean error of the corners, as a share of the diagonal, beyond which a detection is misplaced
+_FOLDER_HELP = """\
+labelled images instead of rendered ones: DIR/targets/NAME/*.jpg, of which the first is the reference, and
+DIR/frames/NAME/*.jpg. Frames under a NAME that is no target show none"""
+
+Targets = dict[str, list[np.ndarray]]
+Engine = Callable[[np.ndarray], Sequence[tuple[str, np.ndarray]]]
+"""Gives the name and the four corners of each target that it finds in an image."""
+
+
+class Sample(NamedTuple):
+    image: np.ndarray
+    name: str | None
+    corners: np.ndarray | None = None
+
+
+class Kind(NamedTuple):
+    """Ranges that rendered frames are drawn from."""
+
+    size: tuple[float, float] = (200, 380)
+    tilt: tuple[float, float] = (0, 40)
+    hidden: tuple[float, float] = (0, 0)
+    blur: float = 0.7
+
+
+KINDS = {
+    "near": Kind(),
+    "distant": Kind(size=(50, 110)),
+    "steep": Kind(tilt=(55, 75)),
+    "covered": Kind(hidden=(0.3, 0.75)),
+    "blurred": Kind(size=(140, 260), blur=2.5),
+}
+
+
+def clutter(rng: np.random.Generator, shape: tuple[int, int] = scenes.SHAPE) -> np.ndarray:
+    """A wall with posters that nobody enrols."""
+    wall = scenes.backdrop(rng.choice(_WALLS), shape)
+    for _ in range(math.ceil(wall.size / 300_000)):
+        poster, centre = artwork(_STRANGERS + int(rng.integers(_STRANGERS))), rng.uniform(0, shape[::-1])
+        placed = scenes.place(poster, size=220, centre=centre, roll=rng.uniform(0, 360), shape=shape)
+        wall = scenes.paste(poster, placed.homography, wall)
+    return wall
+
+
+def render(name: str, picture: np.ndarray, wall: np.ndarray, kind: Kind, rng: np.random.Generator) -> Sample:
+    """The picture before the wall, at any roll."""
+    shape, (axis, roll) = wall.shape[:2], rng.uniform(0, 360, 2)
+    size, tilt, centre = rng.uniform(*kind.size), rng.uniform(*kind.tilt), rng.uniform(0.35, 0.65, 2) * shape[::-1]
+    placed = scenes.place(
+        picture, size=size, centre=centre, tilt=tilt, axis=axis, roll=roll, shape=shape, focal=shape[1]
+    )
+    if hidden := rng.uniform(*kind.hidden):
+        picture = picture.copy()
+        edge = np.rot90(picture, rng.integers(4))
+        part = edge[: round(hidden * len(edge))]
+        part[:] = artwork(_STRANGERS + int(rng.integers(_STRANGERS)), part.shape[:2])
+    image = scenes.expose(scenes.paste(picture, placed.homography, wall), rng, blur=kind.blur, noise=3, light=0.3)
+    return Sample(image, name, placed.corners)
+
+
+def rendered(pictures: dict[str, np.ndarray], kind: Kind, frames: int, seed: int = 0) -> list[Sample]:
+    """Frames of each picture in turn."""
+    rng, names = np.random.default_rng(seed), list(pictures)
+    turns = (names[number % len(names)] for number in range(frames))
+    return [render(name, pictures[name], clutter(rng), kind, rng) for name in turns]
+
+
+def empty(frames: int) -> list[Sample]:
+    rng = np.random.default_rng(_STRANGERS)
+    return [Sample(scenes.expose(clutter(rng), rng), None) for _ in range(frames)]
+
+
+def bundled() -> dict[str, np.ndarray]:
+    return {name: scenes.picture(name) for name in TARGETS}
+
+
+def add_options(parser: argparse.ArgumentParser, frames: int) -> None:
+    parser.add_argument("--folder", type=Path, metavar="DIR", help=_FOLDER_HELP)
+    parser.add_argument("--frames", type=count, default=frames, help="rendered of each kind (default: %(default)s)")
+
+
+def load(arguments: argparse.Namespace) -> tuple[Targets, dict[str, list[Sample]]]:
+    """The targets, and frames by their kind."""
+    if arguments.folder:
+        return read_folder(arguments.folder)
+    pictures = bundled()
+    kinds = {name: rendered(pictures, kind, arguments.frames, seed) for seed, (name, kind) in enumerate(KINDS.items())}
+    return {name: [picture] for name, picture in pictures.items()}, kinds | {"no target": empty(arguments.frames)}
+
+
+def read_folder(folder: Path) -> tuple[Targets, dict[str, list[Sample]]]:
+    targets, frames = _by_label(folder / "targets"), _by_label(folder / "frames")
+    samples = [Sample(image, name if name in targets else None) for name, images in frames.items() for image in images]
+    return targets, {"folder": samples}
+
+
+def _by_label(folder: Path) -> Targets:
+    if not (labels := sorted(filter(Path.is_dir, folder.glob("[!.]*")))):
+        raise MitdError(f"there are no pictures in {folder}/NAME/; --help gives the layout")
+    return {label.name: list(read_pictures([label]).values()) for label in labels}
+
+
+class Marks(NamedTuple):
+    shown: int
+    found: int
+    wrong: int
+    """Detections with another name, or in another place."""
+    error: float
+    """The median, in pixels, of the corners' mean error; NaN without truth."""
+    times: np.ndarray
+    """Milliseconds of each frame."""
+
+    @property
+    def rate(self) -> float:
+        return 100 * self.found / self.shown if self.shown else math.nan
+
+
+def mark(engine: Engine, samples: Sequence[Sample], *, cpu: bool = False) -> Marks:
+    engine(samples[0].image)  # the first frame of a size allocates
+    found, wrong, errors, times = 0, 0, [], []
+    for sample in progress(samples, "searching", "frames"):
+        answers, milliseconds = clocked(engine, sample.image, cpu=cpu)
+        right = [corners for name, corners in answers if name == sample.name]
+        if sample.corners is not None:
+            misses = (np.linalg.norm(corners - sample.corners, axis=1).mean() for corners in right)
+            right = [miss for miss in misses if miss < _ASTRAY * math.dist(*sample.corners[::2])]
+            errors += sorted(right)[:1]
+        found, wrong = found + bool(right), wrong + len(answers) - len(right)
+        times.append(milliseconds)
+    shown = sum(sample.name is not None for sample in samples)
+    return Marks(shown, found, wrong, float(np.median(errors)) if errors else math.nan, np.array(times))

@@ -1,0 +1,115 @@
+"""Short runs of the benchmarks that need no ROS. Their times are not judged."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from mitd_ros.media import scenes
+from mitd_ros.media.files import read_image, write_image
+
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+
+
+def start(script, *arguments):
+    command = [sys.executable, BENCHMARKS / f"{script}.py", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=900, check=False)
+
+
+def rows(script, *arguments):
+    """Those of all its tables, by their headings."""
+    result = start(script, *arguments)
+    assert result.returncode == 0, result.stderr
+    found = []
+    for table in result.stdout.split("\n\n"):
+        lines = [line[2:-2].split(" | ") for line in table.splitlines() if line.startswith("| ")]
+        found += [dict(zip(lines[0], line, strict=True)) for line in lines[1:]]
+    return found
+
+
+@pytest.fixture
+def plotted(tmp_path):
+    def run(script, *arguments):
+        found = rows(script, *arguments, "--plot", tmp_path / "plots" / "plot.png")
+        assert read_image(tmp_path / "plots" / "plot.png").std() > 0
+        return found
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def labelled(tmp_path_factory):
+    folder, coffee = tmp_path_factory.mktemp("labelled"), scenes.picture("coffee")
+    seen = scenes.paste(coffee, scenes.place(coffee, size=380, tilt=15).homography, scenes.backdrop("brick"))
+    files = {
+        "targets/cup/1": coffee,
+        "targets/cup/2": seen,
+        "frames/cup/1": seen,
+        "frames/none/1": scenes.picture("text"),
+    }
+    for name, image in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_image(folder / f"{name}.png", image)
+    return folder
+
+
+def test_the_sigma_curve_has_every_metric(plotted):
+    weak, strong, *_ = plotted("sigma_curve", "--sigmas", 2, 20, "--warps", 4)
+    assert list(weak) == ["Sigma px", "ED", "TD", "ITD", "MITD, single start", "MITD"]
+    assert float(strong["ED"]) < float(strong["MITD"]) <= float(weak["MITD"])
+
+
+def test_two_classes_are_rendered_or_read(plotted, labelled):
+    assert [row["Crops"] for row in plotted("two_classes", "--rendered", 3)] == ["3", "3"]
+    text = labelled / "frames/none/1.png"
+    views = ["--views", "cup", labelled / "targets/cup", "--views", "text", text, labelled / "frames/cup"]
+    assert [row["Class"] for row in plotted("two_classes", *views, "--sigma", 2)] == ["cup", "text"]
+
+
+def test_clustering_error_falls_with_more_words(plotted):
+    few, many = plotted("clustering", "--words", 10, 200)
+    assert 0 < float(many["k-means"]) < float(few["k-means"]) < 100
+
+
+def test_useful_features_are_a_small_share_that_still_recognises(plotted, labelled):
+    every, useful, *product = plotted("useful_features", "--folder", labelled)
+    assert int(useful["Features a target"]) <= 100 < int(every["Features a target"])
+    assert {row["Recognised %"] for row in (every, useful, *product)} == {"100.0"}
+
+
+def test_useful_features_come_from_one_three_and_five_rendered_views(plotted):
+    labels = [row["Paper's form"] for row in plotted("useful_features", "--frames", 1)[:4]]
+    assert labels == ["all features", "useful, N = 1", "useful, N = 3", "useful, N = 5"]
+
+
+def test_each_ablation_changes_its_part(plotted):
+    features = {row["Search"]: int(row["Features a target"]) for row in plotted("ablations", "--frames", 1)}
+    assert features["no simulated views"] < features["everything"] == features["no MITD, 3 matches"]
+    assert features["everything"] < features["no selection"]
+
+
+def test_every_engine_finds_an_easy_target(labelled):
+    marks = [
+        (row["Engine"], row["Found"], row["Wrong"]) for row in rows("compare", "--folder", labelled, "--extra", 1)[:3]
+    ]
+    assert marks == [(engine, "1 of 1", "0") for engine in ("mitd", "sift", "orb")]
+
+
+def test_scaling_keeps_its_libraries(tmp_path):
+    found = rows("scaling", "--frames", 1, "--targets", 2, 21, "--library", tmp_path)
+    assert [row["Frame"] for row in found if "Frame" in row][::4] == ["320x240", "3840x2160"]
+    assert [row["Targets"] for row in found if "Targets" in row] == ["1", "20", "1", "20"]
+    assert [row["Library"] for row in found if "Library" in row] == ["2", "21"]
+    assert len(list((tmp_path / "21").glob("*.mitd"))) == 21
+
+
+def test_both_interfaces_are_timed():
+    calls = {row["Call"] for row in rows("interfaces", "--repeats", 1, "--megapixels", 1)}
+    assert {"Detector.detect, 1 MP", "mitd --help", "mitd replay drive --json"} <= calls
+
+
+def test_a_folder_of_another_layout_is_explained(tmp_path):
+    result = start("compare", "--folder", tmp_path)
+    assert (result.returncode, "Traceback" in result.stderr) == (2, False)
+    assert "targets/NAME/" in result.stderr
