@@ -39,18 +39,14 @@ def run(name: str) -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: statuses.put(0))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-
-    def work() -> None:
-        statuses.put(_main(name))
-        # Fast DDS leaves its shared memory behind unless every handle is freed, and destroy_node misses some.
-        gc.unfreeze()
-        gc.collect()
-
-    worker = threading.Thread(target=work, daemon=True)
+    worker = threading.Thread(target=lambda: statuses.put(_main(name)), daemon=True)
     worker.start()
     status = statuses.get()
     rclpy.try_shutdown()
     worker.join(_GRACE)
+    # Fast DDS leaves its shared memory behind unless every handle is freed, and destroy_node misses some.
+    gc.unfreeze()
+    gc.collect()
     sys.stdout.flush()
     os._exit(status)  # a thread may still be inside the compiler, which the interpreter's own exit would pull away
 

@@ -21,6 +21,7 @@ def test_a_folder_is_played_once_and_in_order(rig):
     assert [decode(image).mean() for image in images] == LEVELS
     assert {image.header.frame_id for image in images} == {"lens"}
     assert "10a.png" in rig.log("player")
+    assert "Traceback" not in rig.log("player")
 
 
 def test_a_video_loops_with_rising_stamps_and_its_calibration(rig):
