@@ -24,6 +24,8 @@ class Effort(NamedTuple):
     """Cells of the level to start at. A rough guess needs a coarse one; a good one could be led astray there."""
     last: int = 1000
     least: tuple[float, float, float] = (0.16, 0.16, 0.1)
+    odds: float = 0.0
+    """The log odds that the guess brings with it, beyond those of a single match."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +74,9 @@ class Fit:
 def confirm(side: Side, frame: Pyramid, guess: np.ndarray, effort: Effort) -> tuple[Fit | None, int]:
     """The fit, however low its score, or None if MITD gave up; and the number of cells that were compared."""
     warp, information = guess / guess[2, 2], np.empty((8, 8))
-    level, distance, agreement, work = descend(side.template, frame, warp, *effort, information)
+    level, distance, agreement, work = descend(side.template, frame, warp, *effort[:3], information)
     if level < 0:
         return None, work
     odds, cells = weigh_evidence(side.template, level, frame, warp, agreement)
-    score = 1 / (1 + math.exp(-odds / _SOFTNESS))
+    score = 1 / (1 + math.exp(-(odds + effort.odds) / _SOFTNESS))
     return Fit(side, warp, score, distance, agreement, cells, information), work + 2 * cells[0].size

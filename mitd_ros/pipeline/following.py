@@ -13,7 +13,7 @@ from mitd_ros.vision.geometry import box_corners, shift, warp_onto
 
 _CELLS, _POSE_CELLS = 170, 330  # the finest levels that are used: enough for a steady outline, and for a pose
 _LEAST = (0.1, 0.1, 0.08)
-_HELD_SCORE = 0.8  # of `min_score`. One try at a predicted place is far less likely to be fooled than a search.
+_HELD_ODDS = 3.0  # one try at a predicted place is far less likely to be fooled than a search
 _PLAIN_AGREEMENT = 0.6  # holds a target whose detail is blurred away, or that never had any
 _DOUBT = 0.85  # of a track's usual agreement, below which a fit may be half-aligned
 
@@ -50,13 +50,18 @@ def follow(
     part, best = canvas.part(left, top, right, bottom), None
     cells = _POSE_CELLS if canvas.lens and side.size else _CELLS
     for number, (warp, first) in enumerate(_starts(expected - (left, top), last - (left, top), reach)):
-        fit, _ = confirm(side, part, warp, Effort(first, cells, _LEAST))
-        confirmed = fit and (fit.score >= _HELD_SCORE * min_score or fit.agreement > _PLAIN_AGREEMENT)
+        fit, _ = confirm(side, part, warp, Effort(first, cells, _LEAST, _HELD_ODDS))
+        confirmed = fit and (fit.score >= min_score or fit.agreement > _PLAIN_AGREEMENT)
         if fit and confirmed and (best is None or fit.agreement > best.agreement + 0.01):
             best = fit
         if best and best.agreement >= usual * (_DOUBT if number < 2 else 0.5):
             break
     return best and replace(best, warp=shift(left, top) @ best.warp)
+
+
+def is_beyond_doubt(fit: Fit, min_score: float) -> bool:
+    """Whether what `follow` gave would also convince a search, as it must where no track is held."""
+    return fit.score >= min_score**0.6
 
 
 def find_again(side: Side, canvas: Canvas, last: np.ndarray, min_score: float) -> Fit | None:
@@ -74,4 +79,4 @@ def find_again(side: Side, canvas: Canvas, last: np.ndarray, min_score: float) -
     place = cv2.minMaxLoc(cv2.matchTemplate(small, pattern, cv2.TM_CCOEFF_NORMED))[3]
     corners = last - last.min(0) + (np.array(place) - 0.5) * 2**octave
     fit = follow(side, canvas, corners, corners, 0.8, min_score)
-    return fit if fit and (fit.score >= min_score or fit.agreement > 0.8) else None
+    return fit if fit and (is_beyond_doubt(fit, min_score) or fit.agreement > 0.8) else None

@@ -1,5 +1,6 @@
 """Frame, features, words, matches, guesses, fits: the search that the detector, the tracker and enrolment share."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,9 +27,10 @@ _RIVAL_SUPPORT = 5  # matches with which another target is tried on pixels that 
 
 def _effort(support: float) -> Effort:
     """Few matches give a rough guess, which is only worth pursuing if most of the target agrees."""
+    odds = 1.1 * math.log(min(support + 1, 40) / 2)
     if support < 4:
-        return Effort(14, least=(0.3, 0.3, 0.2) if support < 3 else (0.16, 0.16, 0.1))
-    return Effort(56 if support < 10 else 200, least=(0.1, 0.1, 0.07))
+        return Effort(14, least=(0.3, 0.3, 0.2) if support < 3 else (0.16, 0.16, 0.1), odds=odds)
+    return Effort(56 if support < 10 else 200, least=(0.1, 0.1, 0.07), odds=odds)
 
 
 class Search:

@@ -11,7 +11,7 @@ from mitd_ros.pipeline.boxes import side_in
 from mitd_ros.pipeline.catalogue import Catalogue, Targets
 from mitd_ros.pipeline.confirmation import Fit
 from mitd_ros.pipeline.detection import Detection
-from mitd_ros.pipeline.following import find_again, follow
+from mitd_ros.pipeline.following import find_again, follow, is_beyond_doubt
 from mitd_ros.pipeline.frames import SMALLEST, Canvas, Stopwatch
 from mitd_ros.pipeline.reporting import report
 from mitd_ros.pipeline.rivalry import settle
@@ -128,7 +128,7 @@ class Tracker:
         held = [fit for fit, track in owners.items() if track.held or self._box]
         everything = not held or len(held) < sum(track.held for track in self._tracks)
         slices = self._rota.due(canvas.shape, stamp, 0 if everything else self.settings.search_period)
-        found = [fit for fit in owners if fit not in held and fit.score >= self.settings.min_score]
+        found = [fit for fit in owners if fit not in held and is_beyond_doubt(fit, self.settings.min_score)]
         self.searched = bool(slices) and min(canvas.shape) >= SMALLEST and not (self._box and held)
         if self.searched:
             frame = canvas.whole()

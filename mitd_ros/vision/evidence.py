@@ -106,4 +106,4 @@ def weigh_evidence(
         proof = max(proof, summed / np.sqrt(possible + 5))
         if octave == 1:
             sureness = max(detail, 0) / (np.sqrt(squares) + 1)
-    return 3.9 * np.log(proof + 0.2) + 7.8 * np.log(sureness + 1) + 2.75 * np.log(agreement + 0.03) - 8.7, finest
+    return 3.7 * np.log(proof + 0.2) + 7.8 * np.log(sureness + 1) + 3.8 * np.log(agreement + 0.03) - 8.5, finest
