@@ -14,6 +14,8 @@ from mitd_ros.vision.geometry import outline, transform, whole
 from mitd_ros.vision.mitd import descend
 from mitd_ros.vision.pyramid import Pyramid
 
+FLAT = 0.85
+"""The closeness that flat things reach, and buildings and toys seldom do."""
 _SOFTNESS = 4.0  # log odds per unit of a score's logit, so that scores do not crowd at 1
 
 
@@ -26,6 +28,8 @@ class Effort(NamedTuple):
     least: tuple[float, float, float] = (0.16, 0.16, 0.1)
     odds: float = 0.0
     """The log odds that the guess brings with it, beyond those of a single match."""
+    relief_odds: float = 0.0
+    """More, if the fit is not that of a flat print: then its cells agree less than its matches deserve."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,8 @@ class Fit:
     distance: float
     agreement: float
     """From 0 to 1: the mean cubed correlation of the cells."""
+    closeness: float
+    """The mean correlation of the cells that agree."""
     cells: np.ndarray
     """See `examine`."""
     information: np.ndarray
@@ -77,6 +83,7 @@ def confirm(side: Side, frame: Pyramid, guess: np.ndarray, effort: Effort) -> tu
     level, distance, agreement, work = descend(side.template, frame, warp, *effort[:3], information)
     if level < 0:
         return None, work
-    odds, cells = weigh_evidence(side.template, level, frame, warp, agreement)
-    score = 1 / (1 + math.exp(-(odds + effort.odds) / _SOFTNESS))
-    return Fit(side, warp, score, distance, agreement, cells, information), work + 2 * cells[0].size
+    odds, closeness, cells = weigh_evidence(side.template, level, frame, warp)
+    odds += effort.odds + effort.relief_odds * (closeness < FLAT)
+    score = 1 / (1 + math.exp(-odds / _SOFTNESS))
+    return Fit(side, warp, score, distance, agreement, closeness, cells, information), work + 2 * cells[0].size

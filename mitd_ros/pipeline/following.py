@@ -13,7 +13,7 @@ from mitd_ros.vision.geometry import box_corners, shift, warp_onto
 
 _CELLS, _POSE_CELLS = 170, 330  # the finest levels that are used: enough for a steady outline, and for a pose
 _LEAST = (0.1, 0.1, 0.08)
-_HELD_ODDS = 3.0  # one try at a predicted place is far less likely to be fooled than a search
+_HELD_ODDS = 4.0  # one try at a predicted place is far less likely to be fooled than a search
 _PLAIN_AGREEMENT = 0.6  # holds a target whose detail is blurred away, or that never had any
 _DOUBT = 0.85  # of a track's usual agreement, below which a fit may be half-aligned
 
@@ -61,7 +61,7 @@ def follow(
 
 def is_beyond_doubt(fit: Fit, min_score: float) -> bool:
     """Whether what `follow` gave would also convince a search, as it must where no track is held."""
-    return fit.score >= min_score**0.6
+    return fit.score >= min_score**0.5
 
 
 def find_again(side: Side, canvas: Canvas, last: np.ndarray, min_score: float) -> Fit | None:

@@ -7,17 +7,18 @@ while other print lies within the outline. The shares below are of the target's 
 import cv2
 import numpy as np
 
-from mitd_ros.pipeline.confirmation import Fit
+from mitd_ros.pipeline.confirmation import FLAT, Fit
 from mitd_ros.vision.evidence import BRIGHTNESS, CORRELATION, MODEL_CONTRAST, SEEN_CONTRAST
 from mitd_ros.vision.geometry import transform
 from mitd_ros.vision.pyramid import Pyramid
 
-_FLAT, _PRINT = 0.85, 0.88  # correlations where it agrees. Buildings and toys stay below, and are not judged.
-_MARK = 0.2  # a logo or a banner covers less
+_PRINT = 0.88  # the closeness from which a patch that differs is other print, rather than relief
+_MARK = 0.19  # a logo or a banner covers less
 _ARTWORK = 0.58  # with less in common, other print cannot be told from a cover that ends at the outline
 _LABEL, _PANEL = 0.05, 0.09  # the least other print that counts: within the target, and at its edge
 _SHINES_THROUGH = 0.17  # the correlation that a print keeps under glare or blur
 _FEWEST_CELLS = 100
+_PATCH = np.ones((3, 3), np.uint8)
 _ACROSS, _ALONG = np.arange(-9, 10)[:, None], np.arange(-4, 5, 2)[:, None, None]
 
 
@@ -49,16 +50,11 @@ def _prevails(cells: np.ndarray, rivals: np.ndarray) -> np.ndarray:
     return cv2.GaussianBlur(cells.astype(np.float32) - rivals, (0, 0), 0.04 * cells.size**0.5) > 0.01
 
 
-def _patches(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The labels, and the boxes and areas, of what is more than a line. Label 0 is the rest."""
-    thick = cv2.morphologyEx(cells.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    return cv2.connectedComponentsWithStats(thick, connectivity=4)[1:3]
-
-
 def _other_print(fit: Fit, frame: Pyramid, other: np.ndarray, differs: np.ndarray) -> bool:
     """Whether one of the patches that disagree is a label within the target, or a panel that ends at its edge."""
     model, correlation = fit.cells[MODEL_CONTRAST], fit.cells[CORRELATION]
-    parts, boxes = _patches(other)
+    solid = cv2.morphologyEx(other.astype(np.uint8), cv2.MORPH_OPEN, _PATCH)
+    _, parts, boxes, _ = cv2.connectedComponentsWithStats(solid, connectivity=4)
     for number, (left, top, width, height, count) in enumerate(boxes.tolist()[1:], 1):
         part = parts == number
         printed = correlation[part & (model > 5)]
@@ -75,15 +71,16 @@ def _other_print(fit: Fit, frame: Pyramid, other: np.ndarray, differs: np.ndarra
 def is_imitation(fit: Fit, frame: Pyramid) -> bool:
     """Whether the frame shows something else: it shares only a mark with the target, or has other print on it."""
     model, seen, correlation = fit.cells[MODEL_CONTRAST], fit.cells[SEEN_CONTRAST], fit.cells[CORRELATION]
-    agrees = (correlation > 0.7) & (model > 3)
-    if agrees.size < _FEWEST_CELLS or not agrees.any() or (quality := correlation[agrees].mean()) < _FLAT:
+    if model.size < _FEWEST_CELLS or fit.closeness < FLAT:
         return False
+    agrees = (correlation > 0.7) & (model > 3)
     seen = seen * (model[agrees].sum() / seen[agrees].sum())
     contrast = np.maximum(model, seen) * ((correlation < 0.4) & (seen > 0))
     same = ~_prevails(contrast > 7, agrees)
     if (share := np.count_nonzero(same) / same.size) < _ARTWORK:
-        return bool(_patches(same)[1][1:, cv2.CC_STAT_AREA].sum() < _MARK * same.size)
-    if share > 1 - _LABEL or quality < _PRINT:
+        solid = cv2.morphologyEx(same.astype(np.uint8), cv2.MORPH_OPEN, _PATCH, borderValue=0)  # not its frame
+        return np.count_nonzero(solid) < _MARK * same.size
+    if share > 1 - _LABEL or fit.closeness < _PRINT:
         return False
     # Reflections are fainter than print, and glare is white.
     differs = (contrast > max(7, 0.4 * model[agrees].mean())) & (fit.cells[BRIGHTNESS] < 235)

@@ -21,16 +21,22 @@ from mitd_ros.vision.pyramid import Pyramid
 from mitd_ros.vision.sift import Features, Sift
 
 _FAILURE = 150  # cells that a failed guess counts for at least
+_DEAREST = 900  # and at most, so that a building's other planes and views get their turn
 _QUEUE = 20  # guesses that are looked at, per failure allowed
 _RIVAL_SUPPORT = 5  # matches with which another target is tried on pixels that are already explained
 
 
 def _effort(support: float) -> Effort:
     """Few matches give a rough guess, which is only worth pursuing if most of the target agrees."""
-    odds = 1.1 * math.log(min(support + 1, 40) / 2)
+    odds = 1.8 * math.log(min(support + 1, 40) / 2)
     if support < 4:
         return Effort(14, least=(0.3, 0.3, 0.2) if support < 3 else (0.16, 0.16, 0.1), odds=odds)
-    return Effort(56 if support < 10 else 200, least=(0.1, 0.1, 0.07), odds=odds)
+    return Effort(
+        56 if support < 10 else 200,
+        least=(0.1, 0.1, 0.09),
+        odds=odds,
+        relief_odds=4.3 * math.log(min(max(support, 6), 40) / 6),
+    )
 
 
 class Search:
@@ -109,5 +115,5 @@ def _try_guesses(
             is_new = not any(side.name == fit.side.name and overlap(found.corners, fit.corners) > 0.5 for fit in fits)
             guesses = guesses[~_moot(guesses, found, catalogue)]
             fits.append(found)
-        budget -= 0 if is_new else max(work, _FAILURE)
+        budget -= 0 if is_new else min(max(work, _FAILURE), _DEAREST)
     return fits

@@ -11,10 +11,11 @@ MODEL, SEEN, WEIGHT, QUERY = 0, 6, 12, 13
 """Columns of a match: the enrolled feature's frame, the seen feature's frame, how telling it is, and the seen one."""
 TEMPLATE, VOTES, SUPPORT, ANCHOR, WARP = 0, 1, 2, 3, 5
 """Columns of a guess: its template, its matches' summed weight and number, the first one's x and y, and a warp."""
-_KEPT_NEIGHBOURS = 3
+_KEPT_NEIGHBOURS = 4
 _CHANCE = (10_000, 45_000)  # bounds on that squared distance, for a feature that many share and one that none do
 _NOISE = 2000
-_LEAST_WEIGHT = 0.1
+_LEAST_WEIGHT = 0.03
+_SEED_WEIGHT = 0.1  # a lighter match, such as one of many windows, may join a guess but not start one
 _SEEDS = 100  # tried per template
 _SMALL = 70  # pixels. A larger target would have had more matches, so a few count for less.
 _PERSPECTIVE_PRIOR = 60.0
@@ -129,7 +130,9 @@ def _group_matches(matches: np.ndarray, templates: np.ndarray, queries: int) -> 
             continue
         group, last = matches[first:end], count + _SEEDS
         for seed in range(len(group)):
-            if spent[first + seed] or count == last:
+            if count == last or group[seed, WEIGHT] < _SEED_WEIGHT**2:
+                break
+            if spent[first + seed]:
                 continue
             guess, support = guesses[count], 0
             _from_one(group[seed], guess[WARP:])

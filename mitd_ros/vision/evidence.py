@@ -84,26 +84,39 @@ def examine(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray) -> 
     return found
 
 
-@kernel
-def weigh_evidence(
-    template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray, agreement: float
-) -> tuple[float, np.ndarray]:
-    """The log odds that the target is there, and `examine` of the level.
+@step
+def _sum_up(found: np.ndarray) -> tuple[float, float, float, float]:
+    """The proof against what the template could give; how surely the detail correlates in all; the agreement of grey
+    values; and the mean correlation of the cells that agree."""
+    proof = possible = detail = squares = cubes = textured = seen = agreeing = correlations = 0.0
+    for row in range(found.shape[1]):
+        for column in range(found.shape[2]):
+            cell = found[:, row, column]
+            proof, possible = proof + cell[PROOF], possible + cell[SHAPE]
+            detail, squares = detail + cell[DETAIL], squares + cell[DETAIL] ** 2
+            if cell[MODEL_CONTRAST] > 2:
+                cubes, textured, seen = (
+                    cubes + max(cell[CORRELATION], 0) ** 3,
+                    textured + 1,
+                    seen + (cell[SEEN_CONTRAST] > 0),
+                )
+            if cell[MODEL_CONTRAST] > 3 and cell[CORRELATION] > 0.7:
+                agreeing, correlations = agreeing + 1, correlations + cell[CORRELATION]
+    sureness = max(detail, 0) / (np.sqrt(squares) + 1)
+    return proof / np.sqrt(possible + 5), sureness, cubes / max(seen, textured / 2, 1), correlations / max(agreeing, 1)
 
-    Three things count: the proof, at the best of three octaves, since blur or relief can spoil the finest; how surely
-    the detail correlates in all, at the middle one; and the agreement of grey values. The weights are a logistic
-    fit to true and false alignments in photographs of covers, streets and clutter.
+
+@kernel
+def weigh_evidence(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray) -> tuple[float, float, np.ndarray]:
+    """The log odds that the target is there; how closely the level correlates where it agrees; and its `examine`.
+
+    Proof and sureness count at the best of three octaves, since blur or relief can spoil the finest, and agreement at
+    the middle one. The weights are a logistic fit to true and false alignments of covers, streets and clutter.
     """
-    finest, proof, sureness = examine(template, level, frame, warp), 0.0, 0.0
-    for octave in range(3):
-        coarser = min(level + 2 * octave, len(template.levels) - 1)
-        found = examine(template, coarser, frame, warp) if octave else finest
-        summed = possible = detail = squares = 0.0
-        for row in range(found.shape[1]):
-            for column in range(found.shape[2]):
-                summed, possible = summed + found[PROOF, row, column], possible + found[SHAPE, row, column]
-                detail, squares = detail + found[DETAIL, row, column], squares + found[DETAIL, row, column] ** 2
-        proof = max(proof, summed / np.sqrt(possible + 5))
-        if octave == 1:
-            sureness = max(detail, 0) / (np.sqrt(squares) + 1)
-    return 3.7 * np.log(proof + 0.2) + 7.8 * np.log(sureness + 1) + 3.8 * np.log(agreement + 0.03) - 8.5, finest
+    finest, coarsest = examine(template, level, frame, warp), len(template.levels) - 1
+    fine = _sum_up(finest)
+    middle = _sum_up(examine(template, min(level + 2, coarsest), frame, warp))
+    coarse = _sum_up(examine(template, min(level + 4, coarsest), frame, warp))
+    proof, sureness = max(fine[0], middle[0], coarse[0]), max(fine[1], middle[1], coarse[1])
+    odds = 3.25 * np.log(proof + 0.2) + 9.3 * np.log(sureness + 1) + 4.44 * np.log(middle[2] + 0.03) - 12.3
+    return odds, fine[3], finest

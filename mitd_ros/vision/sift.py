@@ -8,13 +8,12 @@ import numpy as np
 from mitd_ros.vision.descriptors import describe, orient
 from mitd_ros.vision.keypoints import LEVEL, SIGMA, STRENGTH, X, Y, find_keypoints, spread_choice
 from mitd_ros.vision.lanes import WIDTH
-from mitd_ros.vision.scale_space import empty_space, fill_space
+from mitd_ros.vision.scale_space import LEVELS, empty_space, fill_space
 
 CODE = 64
 """Bytes in a descriptor: one cache line."""
 _TILE, _CROWDING = 24, 1.0
-_LARGE, _BIG = 6, 24
-_FAVOUR = -0.3  # the power of scale in the ranking: a far target has only small features, and a near one has plenty
+_FAVOUR = -0.2  # the power of scale in the ranking: a far target has only small features, and a near one has plenty
 _PROJECTION = Path(__file__).with_name("projection.npy")
 
 
@@ -65,8 +64,8 @@ class Sift:
         if mask is not None:
             inside = mask[row, column] > 0
             points, column, row = points[inside], column[inside], row[inside]
-        large = (points[:, LEVEL] >= _LARGE).astype(np.int32)  # these have tiles of their own
-        tile = _TILE + _BIG * large
+        large = points[:, LEVEL] >= LEVELS  # these have tiles of their own, or small ones would crowd them out
+        tile = _TILE << large
         tiles = 2 * (row // tile * (grey.shape[1] // _TILE + 1) + column // tile) + large
         points = points[spread_choice(points[:, STRENGTH] * points[:, SIGMA] ** _FAVOUR, tiles, budget, _CROWDING)]
         points = points[np.argsort(points[:, LEVEL].astype(np.uint8), kind="stable")]
