@@ -47,12 +47,17 @@ def changed_part(links: Sequence[Link]) -> np.ndarray | None:
     return common if common is not None and common.mean() > _SMALLEST else None
 
 
+def _on_rim(link: Link) -> int:
+    """How much of a plane lies at the edge of either picture."""
+    rim = cv2.dilate((~link.visible).astype(np.uint8), np.ones((7, 7), np.uint8), borderValue=(1,)) > 0
+    return int((link.agrees & rim).sum())
+
+
 def _is_behind(link: Link, other: Link) -> bool:
     """Whether this plane stayed while the other moved, or runs out of the picture while the other moves within it."""
     if link.is_still or other.is_still:
         return not other.is_still
-    rim = cv2.dilate((~link.visible).astype(np.uint8), np.ones((7, 7), np.uint8), borderValue=(1,)) > 0
-    runs_out = (link.agrees & rim).any() and not _edges_reached(other.extent, 0.1)
+    runs_out = _on_rim(link) > 3 * _on_rim(other) and _edges_reached(other.extent, 0.25) < 2
     points = hull(other.agrees)
     has_moved = np.abs(transform(link.warp, points) - transform(other.warp, points)).max() > 0.06
     return bool(runs_out and has_moved and other.crispness > 0.55 and other.extent.mean() > _SMALLEST)
@@ -84,8 +89,8 @@ def shared_outline(links: Sequence[Link]) -> np.ndarray | None:
     one side of it only. Neither cuts the picture down.
     """
     links = [link for link in links if not link.is_still] or links
-    common = np.any([link.extent for link in links], axis=0)
-    if common.mean() > LARGEST or _edges_reached(common, 0.25) > 1:
+    common = 2 * np.sum([link.extent for link in links], axis=0) > np.sum([link.differs for link in links], axis=0)
+    if not _SMALLEST < common.mean() < LARGEST or _edges_reached(common, 0.4) > 1:
         return None
     top, right, bottom, left = sides = [max(_differing_beyond(common, link, n) for link in links) for n in range(4)]
     is_surrounded = sorted(sides)[1] > 0.1 or max(min(top, bottom), min(left, right)) > 0.3

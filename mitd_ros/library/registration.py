@@ -1,5 +1,6 @@
 """Which planes of one view another view shows too, cell by cell."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,7 +22,7 @@ from mitd_ros.vision.vocabulary import Vocabulary
 GRID = (96, 96)
 """A *map* has this shape and lies over a whole picture."""
 _CELLS = 2400  # fine enough to outline an object that is small in its picture
-_LEAST_MATCHES, _MOST_PLANES = 10, 6
+_LEAST_MATCHES, _MOST_PLANES, _TRIES = 10, 4, 2
 _VIEWPOINTS = (Viewpoint(500), *(Viewpoint(300, 2, direction) for direction in range(0, 180, 36)))
 
 
@@ -82,6 +83,12 @@ class Link:
         """The map of the convex hull of `agrees`."""
         return filled(hull(self.agrees))
 
+    @cached_property
+    def there(self) -> np.ndarray:
+        """`agrees` as a map over the second picture."""
+        onto = whole(GRID) @ self.warp @ np.linalg.inv(whole(GRID))
+        return cv2.warpPerspective(self.agrees.astype(np.uint8), onto, GRID, flags=cv2.INTER_NEAREST) > 0
+
 
 def hull(chosen: np.ndarray) -> np.ndarray:
     """The convex outline, in unit coordinates, of a map that is not empty."""
@@ -100,14 +107,32 @@ def _as_map(cells: np.ndarray) -> np.ndarray:
     return cv2.resize(cells.astype(np.float32), GRID) > 0.5
 
 
-def _link(first: Picture, second: Picture, guess: np.ndarray, template: Pyramid) -> Link | None:
-    """Align a template of the first picture, or of a part of it, and compare all of the picture there."""
-    warp = guess.copy()
-    level = descend(template, second.pyramid, warp, _CELLS // 3, _CELLS, (0.0, 0.0, 0.0), np.empty((8, 8)))[0]
+def _cell_of(points: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of points in unit coordinates."""
+    column, row = ((points.T.clip(-1, 0.999) + 1) / 2 * np.array(shape)[::-1, None]).astype(int)
+    return row, column
+
+
+def _matched(first: Picture, second: Picture, warp: np.ndarray) -> np.ndarray:
+    """(n, 2) in the first picture: the correct matches, given a warp onto the second's pixels."""
+    partner, distance = correct_matches(first.sought, in_template(second.seen, warp))
+    return first.sought.frames[(partner >= 0) & (distance < 0.7 * ALIKE), 0]
+
+
+def _link(first: Picture, second: Picture, guess: np.ndarray) -> Link | None:
+    """Align the part that has correct matches, since the rest would pull it askew; then compare all of the picture."""
+    warp, matched = guess.copy(), _matched(first, second, guess)
+    if len(matched) < _LEAST_MATCHES / 2:
+        return None
+    near = cv2.dilate(filled(cv2.convexHull(matched)[:, 0]).astype(np.uint8) * 255, np.ones((7, 7), np.uint8))
+    part = Pyramid(first.template.pixels.copy(), first.template.levels)
+    for index in range(len(part.levels)):
+        pixels = part.level(index)
+        pixels &= cv2.resize(near, pixels.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    level = descend(part, second.pyramid, warp, _CELLS // 3, _CELLS, (0.0, 0.0, 0.0), np.empty((8, 8)))[0]
     if level < 0:
         return None
-    partner, distance = correct_matches(first.sought, in_template(second.seen, warp))
-    matched = first.sought.frames[(partner >= 0) & (distance < 0.7 * ALIKE), 0]
+    matched = _matched(first, second, warp)
     cells = examine(first.template, level, second.pyramid, warp)
     if len(matched) < _LEAST_MATCHES or cells[PROOF].sum() < 6:
         return None
@@ -115,40 +140,41 @@ def _link(first: Picture, second: Picture, guess: np.ndarray, template: Pyramid)
     textured = (np.maximum(cells[MODEL_CONTRAST], cells[SEEN_CONTRAST]) > 4) & visible
     alike = cv2.blur((correlation - 0.45) * textured, (3, 3)) > 0.01
     patches = cv2.connectedComponents(alike.astype(np.uint8), connectivity=4)[1]
-    column, row = ((matched.T.clip(-1, 0.999) + 1) / 2 * np.array(alike.shape)[::-1, None]).astype(int)
-    anchored = (np.bincount(patches[row, column], minlength=patches.max() + 1) >= 3)[patches]
-    agrees = alike & anchored & (correlation > 0.7)
+    anchors = np.bincount(patches[_cell_of(matched, patches.shape)], minlength=patches.max() + 2)
+    agrees = alike & (anchors >= max(3, 0.1 * anchors[1:].max()))[patches] & (correlation > 0.7)
     if agrees.sum() < _LEAST_MATCHES or not _as_map(agrees).any():
         return None
     differs, crispness = textured & ~alike & (correlation < 0.45), float((correlation[agrees] > 0.9).mean())
     return Link(np.linalg.inv(second.warp) @ warp, _as_map(agrees), _as_map(differs), _as_map(visible), crispness)
 
 
-def _refined(first: Picture, second: Picture, link: Link) -> Link:
-    """Aligned again without the rest of the picture, which pulls a small plane askew."""
-    if link.extent.mean() > 0.4:
-        return link
-    near = cv2.dilate(link.extent.astype(np.uint8) * 255, np.ones((5, 5), np.uint8))
-    again = _link(first, second, second.warp @ link.warp, make_template(first.face.grey, near, _CELLS))
-    return again if again and again.agrees.sum() > 0.9 * link.agrees.sum() else link
+def _tried(first: Picture, second: Picture, guesses: np.ndarray) -> Iterator[Link]:
+    for guess in guesses[(guesses[:, SUPPORT] >= 6) & (guesses[:, VOTES] > 0.3)][:_TRIES]:
+        link = _link(first, second, guess[WARP:].reshape(3, 3))
+        if link and link.extent.mean() < 0.5:  # a better warp has more correct matches, and so reaches further
+            link = _link(first, second, second.warp @ link.warp) or link
+        if link:
+            yield link
+
+
+def _is_new(link: Link, known: list[Link]) -> bool:
+    """A pattern that repeats within a known plane is no other plane."""
+    return not any(old.agrees[link.agrees].mean() > 0.5 or 2 * (old.there & link.there).sum() > link.there.sum() for old in known)
 
 
 def links_between(first: Picture, second: Picture) -> list[Link]:
     """The planes of the first picture that the second shows, the best supported first."""
     if min(len(first.sought.codes), len(second.seen.codes)) < _LEAST_MATCHES:
         return []
-    guesses = guess_warps(second.seen.frames, *first.index.nearest(second.seen.codes), first.index.entries.places)
-    strong = guesses[(guesses[:, SUPPORT] >= 6) & (guesses[:, VOTES] > max(0.3, 0.005 * guesses[:1, VOTES].sum()))]
+    matches = (second.seen.frames, *first.index.nearest(second.seen.codes))
+    cells = _cell_of(transform(np.linalg.inv(second.warp), second.seen.frames[:, 0]), GRID)
+    free = np.ones(len(second.seen.codes), bool)
     links: list[Link] = []
-    here, there = np.zeros(GRID, bool), np.zeros(GRID, bool)  # what is explained, in either picture
-    for guess in strong[:_MOST_PLANES]:
-        link = _link(first, second, guess[WARP:].reshape(3, 3), first.template)
-        if link is None or here[link.agrees].mean() > 0.5:
-            continue
-        link = _refined(first, second, link)
-        onto = whole(GRID) @ link.warp @ np.linalg.inv(whole(GRID))
-        seen = cv2.warpPerspective(link.agrees.astype(np.uint8), onto, GRID, flags=cv2.INTER_NEAREST) > 0
-        if (there & seen).sum() < 0.5 * seen.sum():  # else it is only a repeat within a plane's pattern
-            links.append(link)
-            here, there = here | link.agrees, there | seen
-    return links
+    while len(links) < _MOST_PLANES and free.any():
+        frames, nearest, distances = (part[free] for part in matches)
+        tried = _tried(first, second, guess_warps(frames, nearest, distances, first.index.entries.places))
+        if not (link := next((link for link in tried if _is_new(link, links)), None)):
+            break
+        links.append(link)
+        free &= ~link.there[cells]
+    return [link for link in links if link.crispness >= 0.55 * max(other.crispness for other in links)]
