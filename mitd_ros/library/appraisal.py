@@ -17,7 +17,7 @@ from mitd_ros.pipeline.search import Search
 from mitd_ros.pipeline.slices import slices_of
 from mitd_ros.settings import Settings
 from mitd_ros.vision.consensus import SUPPORT, TEMPLATE, WARP
-from mitd_ros.vision.geometry import outline, shift
+from mitd_ros.vision.geometry import outline, shift, shrink
 from mitd_ros.vision.pyramid import gaussian_pyramid
 
 _SIZES = (400, 280, 200, 140, 100, 70, 50, 35)
@@ -47,9 +47,9 @@ def _last_passed(values: Iterable[int], passed: Iterable[bool]) -> int:
     return last
 
 
-def _look_alikes(search: Search, others: Catalogue, face: Face, name: str) -> tuple[str, ...]:
+def _look_alikes(search: Search, others: Catalogue, face: Face, name: str) -> set[str]:
     if others.index is None:
-        return ()
+        return set()
     frame = gaussian_pyramid(render(face, Viewpoint(300))[0])
     guesses = search.guesses(others.index, frame, slices_of(*frame.level(0).shape), Settings(), Stopwatch())
     names = {name}
@@ -57,22 +57,29 @@ def _look_alikes(search: Search, others: Catalogue, face: Face, name: str) -> tu
         if (side := others.sides[int(guess[TEMPLATE])]).name not in names:
             fit, _ = confirm(side, frame, guess[WARP:].reshape(3, 3), Effort(56))
             names |= {side.name} if fit and fit.score > _ALIKE else set()
-    return tuple(sorted(names - {name}))
+    return names - {name}
+
+
+def _is_noise(face: Face) -> bool:
+    """Whether nearly nothing is left of the picture's contrast once neighbouring pixels are averaged."""
+    rows, columns = face.grey.shape
+    coarse = shrink(face.grey, max(columns // 8, 1), max(rows // 8, 1)).std()
+    return bool(coarse < max(1.5, 0.2 * face.grey.std()))
 
 
 def appraise(name: str, lesson: Lesson, others: Catalogue) -> EnrollmentReport:
     """Search for the reference in disturbed renderings of itself. Refuses a target that even those do not show."""
-    search, face = Search(), lesson.reference
+    search, face = Search(), lesson.faces[0]
     own = Catalogue.of(lesson.model.sides[:1], lesson.model.features[:1])
     smallest = _last_passed(_SIZES, (_is_found(search, own, face, size, 0) for size in _SIZES))
-    if not smallest:
+    if not smallest or _is_noise(face):
         raise EnrollmentError(
             f"view 0 of {name!r} has too little detail to learn. Try a sharper, closer or better lit photo of a side "
             "with print or texture. A plain object can still be followed by locking onto a box"
         )
     size = max(_TILTED_SIZE, smallest)
     steepest = _last_passed(_ANGLES, (_is_found(search, own, face, size, angle) for angle in _ANGLES))
-    confusable = _look_alikes(search, others, face, name)
+    confusable = tuple(sorted({alike for side in lesson.faces for alike in _look_alikes(search, others, side, name)}))
     kept, total = sum(len(part.codes) for part in lesson.model.features), lesson.features_total
     uses, assumed = lesson.uses, lesson.assumed
 

@@ -59,8 +59,8 @@ def _is_behind(link: Link, other: Link) -> bool:
         return not other.is_still
     runs_out = _on_rim(link) > 3 * _on_rim(other) and _edges_reached(other.extent, 0.25) < 2
     points = hull(other.agrees)
-    has_moved = np.abs(transform(link.warp, points) - transform(other.warp, points)).max() > 0.06
-    return bool(runs_out and has_moved and other.crispness > 0.55 and other.extent.mean() > _SMALLEST)
+    has_moved = np.abs(transform(link.warp, points) - transform(other.warp, points)).max() > 0.1
+    return bool(runs_out and has_moved and other.is_crisp and other.extent.mean() > _SMALLEST)
 
 
 def _in_front(links: Sequence[Link]) -> list[Link]:
@@ -71,7 +71,7 @@ def _in_front(links: Sequence[Link]) -> list[Link]:
 def sightings_of_object(sightings: Mapping[int, Sequence[Link]]) -> Sightings:
     """Without the planes that lie behind another, and those that fewer views show than the most constant one."""
     fronts = {view: _in_front(links) for view, links in sightings.items()}
-    moved = [link for links in fronts.values() for link in links if not link.is_still]
+    moved = [link for links in fronts.values() for link in links if link.is_crisp and not link.is_still]
     shown = [np.any([link.agrees for link in links], axis=0) for links in fronts.values() if links]
 
     def votes(link: Link) -> int:

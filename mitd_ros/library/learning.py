@@ -34,7 +34,8 @@ class Lesson:
     """A model, and what the report says of how it came about."""
 
     model: Model
-    reference: Face
+    faces: list[Face]
+    """Of the model's sides."""
     uses: tuple[ViewUse, ...]
     features_total: int
     assumed: str
@@ -50,10 +51,12 @@ def _cut_out(view: View, marked: np.ndarray, found: np.ndarray) -> tuple[Face, n
 def learn(name: str, views: Sequence[View], width: float | None, height: float | None) -> Lesson:
     """The same views always give the same model."""
     sift, corners = Sift(), [marked_corners(view) for view in views]
-    aspect = width / height if width and height and views[0].region is not None else None
+    size, assumed = metric_size(views[0], corners[0], width, height)
+    aspect = size[0] / size[1] if size and views[0].region is not None else None
     pictures = [Picture(cut_face(view, corners[i], None if i else aspect), sift) for i, view in enumerate(views)]
-    roles = assign_roles(pictures, [is_marked(view) for view in views], is_flat=bool(width or height))
-    size, assumed = metric_size(views[0], corners[0], width, height, is_outline_guessed=roles[0].object is not None)
+    roles = assign_roles(pictures, [is_marked(view) for view in views], is_flat=size is not None)
+    if size and roles[0].object is not None:
+        size, assumed = None, "none, since the object's edges in view 0 are not known; mark its four corners to get one"
     model, faces, total = Model([], []), [], 0
     for number, role in enumerate(roles):
         if not role.is_template:
@@ -74,4 +77,4 @@ def learn(name: str, views: Sequence[View], width: float | None, height: float |
         total += count
     if size and len(faces) > 1:
         assumed += "; the other sides have no size, so they give no pose"
-    return Lesson(model, faces[0], tuple(role.use for role in roles), total, assumed)
+    return Lesson(model, faces, tuple(role.use for role in roles), total, assumed)

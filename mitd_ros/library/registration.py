@@ -74,6 +74,11 @@ class Link:
     """The share of `agrees` that agrees as closely as only a truly flat thing does."""
 
     @property
+    def is_crisp(self) -> bool:
+        """Print is; a building or a toy is not."""
+        return self.crispness > 0.65
+
+    @property
     def is_still(self) -> bool:
         """Whether the plane has the same place in both pictures."""
         return bool(np.abs(outline(self.warp) - SQUARE).max() < 0.04)

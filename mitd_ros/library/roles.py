@@ -50,7 +50,7 @@ def _shows_more(side: Role, links: Sequence[Link], is_marked: bool, is_flat: boo
     link, inside = links[0], filled(side.outline)
     if is_marked and _carried(side.outline, link.warp) is not None:
         return True
-    is_plane = is_flat or (len(links) == 1 and link.crispness > 0.65)  # so what differs is a cover
+    is_plane = is_flat or (len(links) == 1 and link.is_crisp)  # so what differs is a cover
     return not is_plane and (link.differs & inside).sum() > 0.15 * (link.agrees & inside).sum()
 
 

@@ -8,6 +8,7 @@ from mitd_ros.library.views import is_marked
 from mitd_ros.vision.geometry import side_lengths
 
 _TOLERANCE = 0.04  # of proportions
+_STEEPEST = np.log(8)  # no usable photo is more foreshortened
 
 
 def _is_rectangle(corners: np.ndarray) -> bool:
@@ -17,7 +18,7 @@ def _is_rectangle(corners: np.ndarray) -> bool:
 
 
 def metric_size(
-    view: View, corners: np.ndarray, width: float | None, height: float | None, is_outline_guessed: bool
+    view: View, corners: np.ndarray, width: float | None, height: float | None
 ) -> tuple[tuple[float, float] | None, str]:
     """Width and height, or None where a pose would be a guess; and the report's words for either."""
     across, down = side_lengths(corners)
@@ -28,16 +29,16 @@ def metric_size(
         size = (width or across * metres, height or down * metres)
     else:
         return None, "none, since no size was given"
-    if is_outline_guessed:
-        return None, "none, since the object's edges in view 0 are not known; mark its four corners to get a pose"
     words = f"a flat face of {size[0]:.4g} x {size[1]:.4g} m"
-    in_proportion = abs(np.log(size[0] / size[1] * down / across)) < _TOLERANCE
+    distortion = abs(np.log(size[0] / size[1] * down / across))
+    if distortion > _STEEPEST:
+        raise EnrollmentError(f"{words} is far from the proportions of view 0; give width and height in metres")
     if not _is_rectangle(corners):
         if not (width and height):
             raise EnrollmentError("the corners of view 0 show the object at an angle; give both width and height")
         return size, f"assumes {words} with the four marked corners, from which view 0 was rectified"
     extent = "the marked part of view 0" if is_marked(view) else "view 0 from edge to edge"
-    if in_proportion:
+    if distortion < _TOLERANCE:
         return size, f"assumes {words} that fills {extent}, seen straight on; if it is not, mark its four corners"
     if view.region is None:
         raise EnrollmentError(

@@ -1,6 +1,5 @@
 """A caller's pictures, regions and sizes, checked; and the face of the object that a view shows."""
 
-import math
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
@@ -26,13 +25,14 @@ from mitd_ros.vision.geometry import (
     whole,
 )
 
+_SHORTEST, _LONGEST = 0.0001, 100_000  # metres
 _STORED_OBJECT = 1024  # pixels along the side of a square of the object's area; more would never be used
 _STORED_VIEW = 3000  # the same of the picture around it
 
 
 def checked_length(metres: Any, what: str) -> float | None:
-    if metres is not None and (isinstance(metres, bool) or not isinstance(metres, Real) or not 0 < metres < math.inf):
-        raise EnrollmentError(f"{what} must be a positive number of metres, not {metres!r}")
+    if metres is not None and (isinstance(metres, bool) or not isinstance(metres, Real) or not _SHORTEST <= metres <= _LONGEST):
+        raise EnrollmentError(f"{what} must be a positive number of metres, from {_SHORTEST} to {_LONGEST}, not {metres!r}")
     return None if metres is None else float(metres)
 
 
@@ -45,6 +45,8 @@ def checked_views(images: Sequence[np.ndarray], regions: Sequence[Any] | None, e
     if not 1 <= len(images) <= limits.MAX_VIEWS - earlier:
         raise EnrollmentError(f"a target needs from 1 to {limits.MAX_VIEWS} views, not {len(images) + earlier}")
     regions = [None] * len(images) if regions is None else regions
+    if not hasattr(regions, "__len__"):
+        raise EnrollmentError(f"the regions must be a list with one for each view, not {regions!r}")
     if len(regions) != len(images):
         raise EnrollmentError(f"{len(images)} views need as many regions, not {len(regions)}; None is a whole view")
     return [_view(*pair, f"view {number}") for number, pair in enumerate(zip(images, regions, strict=True), earlier)]
@@ -60,6 +62,8 @@ def _view(image: np.ndarray, region: Any, what: str) -> View:
     scale = min(_STORED_OBJECT / object_area**0.5, _STORED_VIEW / (rows * columns) ** 0.5)
     if scale < 0.9:
         image = shrink(image, max(1, round(columns * scale)), max(1, round(rows * scale)))
+    if image.shape[2:] == (4,) and image[..., 3].max() <= 127:
+        raise EnrollmentError(f"{what} is wholly transparent; its alpha channel must mark the object")
     return View(image, (rows, columns), corners)
 
 
@@ -74,9 +78,7 @@ def marked_corners(view: View) -> np.ndarray:
         return view.region
     if not is_marked(view):
         return outline(whole(view.shape))
-    box = cv2.boundingRect((view.image[..., 3] > 127).astype(np.uint8))
-    if not box[2]:
-        raise EnrollmentError("a view is wholly transparent; its alpha channel must mark the object")
+    box = cv2.boundingRect((view.image[..., 3] >= min(128, view.image[..., 3].max())).astype(np.uint8))
     return outline(resizing(view.image.shape, view.shape) @ warp_onto(box_corners(*box)))
 
 
