@@ -6,8 +6,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from mitd_ros.errors import EnrollmentError
-from mitd_ros.library.learning import Lesson
+from mitd_ros.library.learning import Lesson, too_little_detail
 from mitd_ros.library.report import EnrollmentReport
 from mitd_ros.library.simulation import Face, Viewpoint, disturb, render
 from mitd_ros.pipeline.catalogue import Catalogue
@@ -17,7 +16,7 @@ from mitd_ros.pipeline.search import Search
 from mitd_ros.pipeline.slices import slices_of
 from mitd_ros.settings import Settings
 from mitd_ros.vision.consensus import SUPPORT, TEMPLATE, WARP
-from mitd_ros.vision.geometry import outline, shift, shrink
+from mitd_ros.vision.geometry import outline, shift
 from mitd_ros.vision.pyramid import gaussian_pyramid
 
 _SIZES = (400, 280, 200, 140, 100, 70, 50, 35)
@@ -60,23 +59,13 @@ def _look_alikes(search: Search, others: Catalogue, face: Face, name: str) -> se
     return names - {name}
 
 
-def _is_noise(face: Face) -> bool:
-    """Whether nearly nothing is left of the picture's contrast once neighbouring pixels are averaged."""
-    rows, columns = face.grey.shape
-    coarse = shrink(face.grey, max(columns // 8, 1), max(rows // 8, 1)).std()
-    return bool(coarse < max(1.5, 0.2 * face.grey.std()))
-
-
 def appraise(name: str, lesson: Lesson, others: Catalogue) -> EnrollmentReport:
     """Search for the reference in disturbed renderings of itself. Refuses a target that even those do not show."""
     search, face = Search(), lesson.faces[0]
     own = Catalogue.of(lesson.model.sides[:1], lesson.model.features[:1])
     smallest = _last_passed(_SIZES, (_is_found(search, own, face, size, 0) for size in _SIZES))
-    if not smallest or _is_noise(face):
-        raise EnrollmentError(
-            f"view 0 of {name!r} has too little detail to learn. Try a sharper, closer or better lit photo of a side "
-            "with print or texture. A plain object can still be followed by locking onto a box"
-        )
+    if not smallest:
+        raise too_little_detail(name)
     size = max(_TILTED_SIZE, smallest)
     steepest = _last_passed(_ANGLES, (_is_found(search, own, face, size, angle) for angle in _ANGLES))
     confusable = tuple(sorted({alike for side in lesson.faces for alike in _look_alikes(search, others, side, name)}))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mitd_ros.errors import EnrollmentError
 from mitd_ros.library.quadrilaterals import corners_around
 from mitd_ros.library.registration import Picture, filled
 from mitd_ros.library.report import ViewUse
@@ -41,6 +42,13 @@ class Lesson:
     assumed: str
 
 
+def too_little_detail(name: str) -> EnrollmentError:
+    return EnrollmentError(
+        f"view 0 of {name!r} has too little detail to learn. Try a sharper, closer or better lit photo of a side "
+        "with print or texture. A plain object can still be followed by locking onto a box"
+    )
+
+
 def _cut_out(view: View, marked: np.ndarray, found: np.ndarray) -> tuple[Face, np.ndarray]:
     """The face around a convex outline, masked to that outline; and the warp onto it in the outline's coordinates."""
     box = np.linalg.inv(marked) @ warp_onto(corners_around(transform(marked, found)))
@@ -54,6 +62,8 @@ def learn(name: str, views: Sequence[View], width: float | None, height: float |
     size, assumed = metric_size(views[0], corners[0], width, height)
     aspect = size[0] / size[1] if size and views[0].region is not None else None
     pictures = [Picture(cut_face(view, corners[i], None if i else aspect), sift) for i, view in enumerate(views)]
+    if not pictures[0].has_detail:
+        raise too_little_detail(name)
     roles = assign_roles(pictures, [is_marked(view) for view in views], is_flat=size is not None)
     if size and roles[0].object is not None:
         size, assumed = None, "none, since the object's edges in view 0 are not known; mark its four corners to get one"

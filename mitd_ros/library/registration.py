@@ -10,7 +10,7 @@ import numpy as np
 from mitd_ros.library.simulation import Face, Viewpoint, observe
 from mitd_ros.vision.consensus import SUPPORT, VOTES, WARP, guess_warps
 from mitd_ros.vision.evidence import CORRELATION, MODEL_CONTRAST, PROOF, SEEN_CONTRAST, examine
-from mitd_ros.vision.geometry import SQUARE, outline, transform, whole
+from mitd_ros.vision.geometry import SQUARE, outline, shrink, transform, whole
 from mitd_ros.vision.inverted_file import Entries, InvertedFile
 from mitd_ros.vision.mitd import descend
 from mitd_ros.vision.pyramid import Pyramid, gaussian_pyramid
@@ -23,6 +23,7 @@ GRID = (96, 96)
 """A *map* has this shape and lies over a whole picture."""
 _CELLS = 2400  # fine enough to outline an object that is small in its picture
 _LEAST_MATCHES, _MOST_PLANES, _TRIES = 10, 4, 2
+_NARROWEST, _FEWEST_CORNERS = 12, 5  # a plain card has four
 _VIEWPOINTS = (Viewpoint(500), *(Viewpoint(300, 2, direction) for direction in range(0, 180, 36)))
 
 
@@ -45,6 +46,17 @@ class Picture:
     @cached_property
     def template(self) -> Pyramid:
         return make_template(*self.face, most_cells=_CELLS)
+
+    @cached_property
+    def has_detail(self) -> bool:
+        """Whether it has more than noise, shading and a few plain edges."""
+        grey = self.face.grey
+        if min(grey.shape) < _NARROWEST:
+            return False
+        coarse = shrink(grey, grey.shape[1] // 6, grey.shape[0] // 6)
+        level = min(2, len(self.template.levels) - 1)
+        corners = examine(self.template, level, self.pyramid, self.warp)[PROOF].sum()
+        return bool(coarse.std() > max(2, 0.25 * grey.std()) and corners > _FEWEST_CORNERS)
 
     @cached_property
     def sought(self) -> Features:
@@ -164,12 +176,14 @@ def _tried(first: Picture, second: Picture, guesses: np.ndarray) -> Iterator[Lin
 
 def _is_new(link: Link, known: list[Link]) -> bool:
     """A pattern that repeats within a known plane is no other plane."""
-    return not any(old.agrees[link.agrees].mean() > 0.5 or 2 * (old.there & link.there).sum() > link.there.sum() for old in known)
+    return not any(
+        old.agrees[link.agrees].mean() > 0.5 or 2 * (old.there & link.there).sum() > link.there.sum() for old in known
+    )
 
 
 def links_between(first: Picture, second: Picture) -> list[Link]:
     """The planes of the first picture that the second shows, the best supported first."""
-    if min(len(first.sought.codes), len(second.seen.codes)) < _LEAST_MATCHES:
+    if not second.has_detail or min(len(first.sought.codes), len(second.seen.codes)) < _LEAST_MATCHES:
         return []
     matches = (second.seen.frames, *first.index.nearest(second.seen.codes))
     cells = _cell_of(transform(np.linalg.inv(second.warp), second.seen.frames[:, 0]), GRID)

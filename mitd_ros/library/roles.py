@@ -17,8 +17,6 @@ from mitd_ros.library.registration import Link, Picture, filled, hull, links_bet
 from mitd_ros.library.report import ViewUse
 from mitd_ros.vision.geometry import SQUARE, area, transform
 
-_FEWEST_FEATURES = 10
-
 
 @dataclass(frozen=True, eq=False)
 class Role:
@@ -54,11 +52,8 @@ def _shows_more(side: Role, links: Sequence[Link], is_marked: bool, is_flat: boo
     return not is_plane and (link.differs & inside).sum() > 0.15 * (link.agrees & inside).sum()
 
 
-def _find_object(
-    pictures: Sequence[Picture], marked: Sequence[bool], number: int
-) -> tuple[np.ndarray | None, Sightings]:
+def _find_object(found: Sightings, marked: Sequence[bool], number: int) -> tuple[np.ndarray | None, Sightings]:
     """The object's outline in one picture, if the others show that it does not fill it; and its sightings in them."""
-    found = {other: links_between(pictures[number], seen) for other, seen in enumerate(pictures) if other != number}
     found = {other: links for other, links in found.items() if not all(map(is_mark, links))}
     if marked[number]:
         return None, found
@@ -79,6 +74,7 @@ def assign_roles(pictures: Sequence[Picture], marked: Sequence[bool], is_flat: b
     With `is_flat` the reference is known to be a plane, so no view of it takes its place, and with that its pose.
     """
     roles: list[Role] = []
+    unlike: set[tuple[int, int]] = set()  # pairs that need not be tried the other way round
     for number, picture in enumerate(pictures):
         shown = {side: role.sightings[number] for side, role in enumerate(roles) if number in role.sightings}
         same = [
@@ -88,10 +84,13 @@ def assign_roles(pictures: Sequence[Picture], marked: Sequence[bool], is_flat: b
         ]
         if same:
             roles.append(Role(ViewUse("training", f"it shows view {same[0]} again and votes for its features")))
-        elif number and len(picture.seen.codes) < _FEWEST_FEATURES:
+        elif number and not picture.has_detail:
             roles.append(Role(ViewUse("unused", "it has too little detail")))
         else:
-            outline, sightings = _find_object(pictures, marked, number)
+            others = [other for other in range(len(pictures)) if other != number and (other, number) not in unlike]
+            found = {other: links_between(picture, pictures[other]) for other in others}
+            unlike |= {(number, other) for other, links in found.items() if not links}
+            outline, sightings = _find_object(found, marked, number)
             why = "not like any earlier view; " if number else ""
             if shown:
                 side = min(shown)

@@ -31,8 +31,12 @@ _STORED_VIEW = 3000  # the same of the picture around it
 
 
 def checked_length(metres: Any, what: str) -> float | None:
-    if metres is not None and (isinstance(metres, bool) or not isinstance(metres, Real) or not _SHORTEST <= metres <= _LONGEST):
-        raise EnrollmentError(f"{what} must be a positive number of metres, from {_SHORTEST} to {_LONGEST}, not {metres!r}")
+    if metres is not None and (
+        isinstance(metres, bool) or not isinstance(metres, Real) or not _SHORTEST <= metres <= _LONGEST
+    ):
+        raise EnrollmentError(
+            f"{what} must be a positive number of metres, from {_SHORTEST} to {_LONGEST}, not {metres!r}"
+        )
     return None if metres is None else float(metres)
 
 

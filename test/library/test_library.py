@@ -70,7 +70,11 @@ def test_a_name_is_refused_replaced_or_added_to(folder):
     with pytest.raises(EnrollmentError, match="detail"):
         library.enroll("cup", [picture("astronaut") * 0], replace=True)
     assert roles(library.enroll("cup", [picture("astronaut")], add=True)) == ["reference", "side"]
-    assert (found(library, "coffee"), found(library, "astronaut"), library.info("cup").width) == (["cup"], ["cup"], 0.15)
+    assert (found(library, "coffee"), found(library, "astronaut"), library.info("cup").width) == (
+        ["cup"],
+        ["cup"],
+        0.15,
+    )
     library.enroll("cup", [picture("camera")], replace=True)
     assert (found(library, "coffee"), found(library, "camera"), library.info("cup").width) == ([], ["cup"], None)
     assert len(models(folder)) == 2

@@ -62,7 +62,12 @@ def covered(rows, columns):
 
 @pytest.mark.parametrize(
     ("shown", "size"),
-    [(TARGET, 200), (TARGET, 1100), (covered(np.s_[:], np.s_[250:]), 350), (covered(np.s_[90:290], np.s_[120:390]), 350)],
+    [
+        (TARGET, 200),
+        (TARGET, 1100),
+        (covered(np.s_[:], np.s_[250:]), 350),
+        (covered(np.s_[90:290], np.s_[120:390]), 350),
+    ],
     ids=["cluttered", "close-up", "half covered", "covered in the middle"],
 )
 def test_a_clean_reference_keeps_its_outline_and_pose(tmp_path, shown, size):

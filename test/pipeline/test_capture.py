@@ -44,7 +44,9 @@ def test_a_loose_box_is_followed_too():
     assert len(capture.views) >= 2
 
 
-@pytest.mark.parametrize(("step", "margin", "shape"), [(3, 0, {}), (-3, 0.12, {"depth": 0.6}), (3, 0, {"upright": False})])
+@pytest.mark.parametrize(
+    ("step", "margin", "shape"), [(3, 0, {}), (-3, 0.12, {"depth": 0.6}), (3, 0, {"upright": False})]
+)
 def test_a_turned_box_is_found_from_its_next_sides(tmp_path, step, margin, shape):
     rng, library, front = np.random.default_rng(0), Library(tmp_path), next(box_faces(0, **shape))[1]
     capture = Capture(box_frame(0, WALL, rng, **shape), front + margin * (front - front.mean(0)))
@@ -101,7 +103,12 @@ def test_time_that_jumps_back_and_frames_of_other_sizes_do_no_harm():
 
 @pytest.mark.parametrize(
     ("box", "cause"),
-    [((700, 0, 90, 90), "outside"), ((9, 9, 5, 90), "12 pixels"), ((1, 2, 3), "must be a box"), ((0, 0, 90, 90), "blank")],
+    [
+        ((700, 0, 90, 90), "outside"),
+        ((9, 9, 5, 90), "12 pixels"),
+        ((1, 2, 3), "must be a box"),
+        ((0, 0, 90, 90), "blank"),
+    ],
 )
 def test_a_bad_box_is_refused(box, cause):
     with pytest.raises(MitdError, match=cause):
