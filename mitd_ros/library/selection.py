@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 import mitd_ros.vision
-from mitd_ros.library.simulation import Face, Viewpoint, observe
+from mitd_ros.library.simulation import Face, Viewpoint, observe, resized
 from mitd_ros.vision.keypoints import spread_choice
 from mitd_ros.vision.repeats import ALIKE, correct_matches
 from mitd_ros.vision.sift import Features, Sift
@@ -24,7 +24,6 @@ TILTED: tuple[Group, ...] = (
     tuple(Viewpoint(200, 4.5, direction) for direction in range(0, 180, 15)),
 )
 _BAND_EDGES = (2.2, 4.2)  # sigmas in the simulated view
-_DISTURBED = 3  # simulated training views per viewpoint
 _REAL_VIEW = 2  # what a match in a photo counts for, beside one in a simulated view
 
 
@@ -84,11 +83,12 @@ def select_features(
     sift, rng, sharpest = Sift(), np.random.default_rng(0), 1.6 * face.grey.size**0.5
     parts, matches, bands = [], [], []
     for number, group in enumerate(groups):
+        small = resized(face, min(group[0].size, face.grey.size**0.5))
         for viewpoint in group:
             if viewpoint.size > sharpest:  # enlarging a small face further would add nothing
                 viewpoint = viewpoint._replace(size=sharpest * (viewpoint.size / FRONTAL[0][0].size) ** 0.5)
-            features, sigmas = observe(sift, face, viewpoint)
-            simulated = [observe(sift, face, viewpoint, rng)[0] for _ in range(_DISTURBED)]
+            features, sigmas = observe(sift, small, viewpoint)
+            simulated = [observe(sift, small, viewpoint, rng)[0] for _ in range(2 if len(group) > 2 else 3)]
             parts.append(features)
             matches.append(_match_count(features, simulated) + _REAL_VIEW * _match_count(features, photos))
             bands.append(number * (len(_BAND_EDGES) + 1) + np.digitize(sigmas, _BAND_EDGES))

@@ -29,11 +29,16 @@ class Viewpoint(NamedTuple):
     """Of the foreshortening, in degrees."""
 
 
+def resized(face: Face, size: float) -> Face:
+    """With the area of a square of this side. The mask stays as it is, since it spans the face at any size."""
+    rows, columns = face.grey.shape
+    scale = size / (rows * columns) ** 0.5
+    return face._replace(grey=shrink(face.grey, max(2, round(columns * scale)), max(2, round(rows * scale))))
+
+
 def render(face: Face, viewpoint: Viewpoint) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The image, the face's mask in it, and the affine warp onto it. The face's border repeats around it."""
-    rows, columns = face.grey.shape
-    scale = viewpoint.size / (rows * columns) ** 0.5
-    small = shrink(face.grey, max(2, round(columns * scale)), max(2, round(rows * scale)))
+    small = resized(face, viewpoint.size).grey
     turn = np.vstack([cv2.getRotationMatrix2D((0, 0), viewpoint.direction, 1), [0, 0, 1]])
     corners = outline(turn @ whole(small.shape))
     margin = np.array([_MARGIN * viewpoint.tilt, _MARGIN])

@@ -1,50 +1,22 @@
 """From matches to guesses of a warp. One match is an affine guess, and those that agree with it sharpen it."""
 
+from typing import Any
+
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from mitd_ros.vision.inverted_file import NEIGHBOURS, UNIT
 from mitd_ros.vision.jit import kernel, step
-from mitd_ros.vision.lanes import prefetch
+from mitd_ros.vision.lanes import WIDTH, bits_above, load, spread
 from mitd_ros.vision.linear import solve_spd
+from mitd_ros.vision.matches import MODEL, QUERY, SEEN, WEIGHT, find_matches
 
-MODEL, SEEN, WEIGHT, QUERY = 0, 6, 12, 13
-"""Columns of a match: the enrolled feature's frame, the seen feature's frame, how telling it is, and the seen one."""
 TEMPLATE, VOTES, SUPPORT, ANCHOR, WARP = 0, 1, 2, 3, 5
 """Columns of a guess: its template, its matches' summed weight and number, the first one's x and y, and a warp."""
-_KEPT_NEIGHBOURS = 4
-_CHANCE = (10_000, 45_000)  # bounds on that squared distance, for a feature that many share and one that none do
-_NOISE = 2000
-_LEAST_WEIGHT = 0.03
-_SEED_WEIGHT = 0.1  # a lighter match, such as one of many windows, may join a guess but not start one
+_SEED_WEIGHT = 0.01  # a lighter match, such as one of many windows, may join a guess but not start one
 _SEEDS = 100  # tried per template
+_SLACKS = (0.25, 0.12, 0.05, 0.02)  # of each round of gathering and fitting
 _SMALL = 70  # pixels. A larger target would have had more matches, so a few count for less.
 _PERSPECTIVE_PRIOR = 60.0
-
-
-@kernel
-def _weigh_matches(
-    nearest: np.ndarray, distances: np.ndarray, frames: np.ndarray, places: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Matches, and keys that sort them by template and falling weight.
-
-    A neighbour's weight is how much nearer it is than the farthest one, which stands for chance. A word that many
-    targets share thus weighs little, as by its inverse document frequency.
-    """
-    matches = np.empty((len(nearest) * _KEPT_NEIGHBOURS, 14), np.float32)
-    keys, count, owners = np.empty(len(matches), np.int64), 0, places.view(np.int32)
-    for query in range(len(nearest)):
-        chance = min(max(distances[query, NEIGHBOURS - 1], _CHANCE[0]), _CHANCE[1]) + _NOISE
-        for rank in range(_KEPT_NEIGHBOURS):
-            weight, entry = 1 - np.sqrt((distances[query, rank] + _NOISE) / chance), nearest[query, rank]
-            prefetch(places, 8 * nearest[min(query + 8, len(nearest) - 1), rank])
-            if weight > _LEAST_WEIGHT:
-                for index in range(6):
-                    matches[count, MODEL + index] = places[entry, index] / UNIT
-                    matches[count, SEEN + index] = frames[query, index // 2, index % 2]
-                matches[count, WEIGHT], matches[count, QUERY] = weight * weight, query
-                keys[count] = np.int64(owners[entry, 3]) << 40 | np.int64((1 - weight) * 4095) << 28 | count
-                count += 1
-    return matches[:count], keys[:count]
 
 
 @step
@@ -65,16 +37,15 @@ def _fit(matches: np.ndarray, members: np.ndarray, normal: np.ndarray, warp: np.
         for j in range(8):
             normal[i, j] = _PERSPECTIVE_PRIOR * (i == j and i >= 6)
     for member in members[:: len(members) // 48 + 1]:
-        m = matches[member]
+        m = matches[:, member]
         u, v, x, y = np.float64(m[MODEL]), np.float64(m[MODEL + 1]), np.float64(m[SEEN]), np.float64(m[SEEN + 1])
         weight = 1 / (1 + 0.1 * (m[SEEN + 2] ** 2 + m[SEEN + 3] ** 2))
         _add_pair(u, v, x, y, weight, normal, warp)
         for axis in range(2, 6 if len(members) < 12 else 0, 2):
             for reach in (-4.0, 4.0):
                 tip_u, tip_v = u + reach * m[MODEL + axis], v + reach * m[MODEL + axis + 1]
-                _add_pair(
-                    tip_u, tip_v, x + reach * m[SEEN + axis], y + reach * m[SEEN + axis + 1], weight / 5, normal, warp
-                )
+                tip_x, tip_y = x + reach * m[SEEN + axis], y + reach * m[SEEN + axis + 1]
+                _add_pair(tip_u, tip_v, tip_x, tip_y, weight / 5, normal, warp)
     return solve_spd(normal, warp, 8)
 
 
@@ -90,79 +61,96 @@ def _from_one(m: np.ndarray, warp: np.ndarray) -> None:
 
 
 @step
-def _agreeing(matches: np.ndarray, seed: int, h: np.ndarray, slack: float, stamps: np.ndarray, out: np.ndarray) -> int:
-    """List the matches that a warp explains, one per seen feature. It may be out by `slack` of the way from the seed."""
-    count, stamps[-1] = 0, stamps[-1] + 1
-    for index in range(len(matches)):
-        m = matches[index]
-        u, v, near = m[MODEL], m[MODEL + 1], m[SEEN + 2] ** 2 + m[SEEN + 3] ** 2
-        depth = 1 / (h[6] * u + h[7] * v + 1)
-        x, y = (h[0] * u + h[1] * v + h[2]) * depth, (h[3] * u + h[4] * v + h[5]) * depth
-        far = (x - matches[seed, SEEN]) ** 2 + (y - matches[seed, SEEN + 1]) ** 2
-        if (x - m[SEEN]) ** 2 + (y - m[SEEN + 1]) ** 2 < 6 + near + slack * slack * far:
-            misfit = 0.0
-            for axis in (2, 4):
-                du, dv = m[MODEL + axis] * depth, m[MODEL + axis + 1] * depth
-                misfit += ((h[0] - x * h[6]) * du + (h[1] - x * h[7]) * dv - m[SEEN + axis]) ** 2
-                misfit += ((h[3] - y * h[6]) * du + (h[4] - y * h[7]) * dv - m[SEEN + axis + 1]) ** 2
-            if misfit < 0.6 * near and stamps[int(m[QUERY])] != stamps[-1]:
-                stamps[int(m[QUERY])], out[count] = stamps[-1], index
+def _pair(matches: np.ndarray, row: int, first: int) -> tuple[Any, Any]:
+    return load(matches, row * matches.shape[1] + first), load(matches, (row + 1) * matches.shape[1] + first)
+
+
+@step
+def _squared(x: Any, y: Any) -> Any:
+    return x * x + y * y
+
+
+@step
+def _explained(matches: np.ndarray, first: int, seed: int, h: np.ndarray, slack: float) -> int:
+    """A bit for each of sixteen matches that a warp explains. It may be out by `slack` of the way from the seed."""
+    (u, v), (seen_x, seen_y) = _pair(matches, MODEL, first), _pair(matches, SEEN, first)
+    depth, size = 1 / (u * h[6] + v * h[7] + 1), _squared(*_pair(matches, SEEN + 2, first))
+    x, y = (u * h[0] + v * h[1] + h[2]) * depth, (u * h[3] + v * h[4] + h[5]) * depth
+    far = _squared(x - matches[SEEN, seed], y - matches[SEEN + 1, seed])
+    placed, misfit = bits_above(size + far * slack**2 + 6, _squared(x - seen_x, y - seen_y)), spread(0)
+    for axis in range(2, 6 if placed else 0, 2):
+        (du, dv), (dx, dy) = _pair(matches, MODEL + axis, first), _pair(matches, SEEN + axis, first)
+        lean = du * h[6] + dv * h[7]
+        misfit += _squared(
+            (du * h[0] + dv * h[1] - x * lean) * depth - dx, (du * h[3] + dv * h[4] - y * lean) * depth - dy
+        )
+    return placed & bits_above(size * 0.6, misfit)
+
+
+@step
+def _gather(
+    matches: np.ndarray,
+    span: tuple[int, int],
+    seed: int,
+    warp: np.ndarray,
+    slack: float,
+    marks: np.ndarray,
+    out: np.ndarray,
+) -> int:
+    """List the matches of a span that a warp explains, one per seen feature, and give their number."""
+    count, marks[-1] = 0, marks[-1] + 1
+    for first in range(span[0], span[1], WIDTH):
+        bits = _explained(matches, first, seed, warp, slack) & (1 << min(span[1] - first, WIDTH)) - 1
+        while bits:
+            member, bits = first + trailing_zeros(bits), bits & (bits - 1)
+            if marks[int(matches[QUERY, member])] != marks[-1]:
+                marks[int(matches[QUERY, member])], out[count] = marks[-1], member
                 count += 1
     return count
 
 
 @step
-def _count(flags: np.ndarray, members: np.ndarray) -> int:
+def _mostly(flags: np.ndarray, members: np.ndarray) -> bool:
     count = 0
     for member in members:
         count += flags[member]
-    return count
+    return 2 * count > len(members)
 
 
 @kernel
-def _group_matches(matches: np.ndarray, templates: np.ndarray, queries: int) -> np.ndarray:
-    """Guesses from matches that are sorted by template and falling weight."""
-    guesses, count, first = np.ones((len(matches), WARP + 9)), 0, 0
-    stamps, members = np.zeros(queries + 1, np.int32), np.empty(len(matches), np.int32)
-    normal, spent = np.empty((8, 8)), np.zeros(len(matches), np.bool_)
-    for end in range(1, len(matches) + 1):
-        if end < len(matches) and templates[end] == templates[first]:
+def _grow_guesses(matches: np.ndarray, templates: np.ndarray, queries: int) -> np.ndarray:
+    """Start from each template's heaviest matches. A match votes for the first guess that explains it."""
+    guesses, count, span, last = np.empty((len(templates), WARP + 9)), 0, (0, 0), 0
+    marks, members = np.zeros(queries + 1, np.int32), np.empty(len(templates), np.int32)
+    normal, spent = np.empty((8, 8)), np.zeros(len(templates), np.bool_)
+    for seed in range(len(templates)):
+        if seed == span[1]:
+            span, last = (seed, seed + 1), count + _SEEDS
+            while span[1] < len(templates) and templates[span[1]] == templates[seed]:
+                span = (seed, span[1] + 1)
+        if spent[seed] or count == last or matches[WEIGHT, seed] < _SEED_WEIGHT:
             continue
-        group, last = matches[first:end], count + _SEEDS
-        for seed in range(len(group)):
-            if count == last or group[seed, WEIGHT] < _SEED_WEIGHT**2:
+        guess, warp, support = guesses[count], guesses[count, WARP:], 0
+        _from_one(matches[:, seed], warp)
+        for slack in _SLACKS:
+            before, support = support, _gather(matches, span, seed, warp, slack, marks, members)
+            if support == before > 0:
                 break
-            if spent[first + seed]:
-                continue
-            guess, support = guesses[count], 0
-            _from_one(group[seed], guess[WARP:])
-            for slack in (0.25, 0.12, 0.05, 0.02):
-                before, support = support, _agreeing(group, seed, guess[WARP:], slack, stamps, members)
-                if support == before:
-                    break
-                if (
-                    support < 2
-                    or 2 * _count(spent[first:end], members[:support]) > support
-                    or not _fit(group, members[:support], normal, guess[WARP:])
-                ):
-                    _from_one(group[seed], guess[WARP:])
-                    support, members[0] = 1, seed
-                    break
-            guess[TEMPLATE], guess[SUPPORT], guess[VOTES] = templates[first], support, 0
-            guess[ANCHOR], guess[ANCHOR + 1] = group[seed, SEEN], group[seed, SEEN + 1]
-            for member in members[:support]:
-                guess[VOTES] += 0 if spent[first + member] else group[member, WEIGHT]
-                spent[first + member] = True
-            count += 1
-        first = end
+            if support < 2 or _mostly(spent, members[:support]) or not _fit(matches, members[:support], normal, warp):
+                _from_one(matches[:, seed], warp)
+                support, members[0] = 1, seed
+                break
+        guess[TEMPLATE], guess[SUPPORT], guess[VOTES], warp[8] = templates[seed], support, 0, 1
+        guess[ANCHOR], guess[ANCHOR + 1] = matches[SEEN, seed], matches[SEEN + 1, seed]
+        for member in members[:support]:
+            guess[VOTES], spent[member] = guess[VOTES] + matches[WEIGHT, member] * (not spent[member]), True
+        count += 1
     return guesses[:count]
 
 
 def guess_warps(frames: np.ndarray, nearest: np.ndarray, distances: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Guesses, likeliest first, from the frames of seen features, their nearest entries, and all entries' places."""
-    matches, keys = _weigh_matches(nearest, distances, frames, places)
-    keys.sort()
-    guesses = _group_matches(matches.take(keys & (1 << 28) - 1, axis=0), keys >> 40, len(frames))
+    guesses = _grow_guesses(*find_matches(frames, nearest, distances, places), len(frames))
     a, b, _, c, d = guesses[:, WARP : WARP + 5].T
     size = np.where(guesses[:, SUPPORT] < 4, 2 * np.sqrt(np.abs(a * d - b * c)), 0)
     return guesses.take(np.argsort(-guesses[:, VOTES] / np.maximum(size, _SMALL)), axis=0)

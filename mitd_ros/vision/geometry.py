@@ -71,8 +71,8 @@ def shrink(image: np.ndarray, width: int, height: int) -> np.ndarray:
     """Resize without aliasing. Whole factors go first, since OpenCV averages those many times faster."""
     while image.shape[1] >= 4 * width and image.shape[0] >= 4 * height:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
-    smaller = width <= image.shape[1] and height <= image.shape[0]
-    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA if smaller else cv2.INTER_LINEAR)
+    mild = image.shape[1] < 1.4 * width and image.shape[0] < 1.4 * height
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR if mild else cv2.INTER_AREA)
 
 
 def region_corners(region: Any, shape: tuple[int, ...], what: str) -> np.ndarray:
