@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Literal
 
-import cv2
 import numpy as np
 
 from mitd_ros.library.learning import Lesson, too_little_detail
@@ -29,7 +28,7 @@ _ALIKE = 0.35  # the score from which a look-alike is worth a mention
 def _is_found(search: Search, catalogue: Catalogue, face: Face, long_side: float, angle: float) -> bool:
     size = long_side * (min(face.grey.shape) / max(face.grey.shape)) ** 0.5
     image, mask, warp = render(face, Viewpoint(size, 1 / np.cos(np.radians(angle)), 23 + angle))
-    image, mask = (cv2.copyMakeBorder(part, *[_MARGIN] * 4, cv2.BORDER_CONSTANT) for part in (image, mask))
+    image, mask = (np.pad(part, _MARGIN) for part in (image, mask))
     frame = gaussian_pyramid(disturb(image, mask, np.random.default_rng(1)))
     truth = outline(shift(_MARGIN, _MARGIN) @ warp)
     fits = search.fits(catalogue, frame, Settings(candidates=4), Stopwatch())

@@ -8,6 +8,11 @@ from mitd_ros.vision.geometry import SQUARE, area
 _TIGHTER = 0.93  # of the smallest rectangle; a round thing never gets there, and a tilted rectangle does
 
 
+def convex_hull(points: np.ndarray) -> np.ndarray:
+    """(n, 2) float32, clockwise in a picture."""
+    return cv2.convexHull(np.ascontiguousarray(points, np.float32).reshape(-1, 2)).reshape(-1, 2)
+
+
 def _cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]
 
@@ -26,7 +31,7 @@ def _without_cheapest_edge(polygon: np.ndarray) -> np.ndarray:
 
 def corners_around(points: np.ndarray) -> np.ndarray:
     """(4, 2), clockwise from the one that is most to the top left."""
-    polygon = cv2.convexHull(points.astype(np.float32))[:, 0]
+    polygon = convex_hull(points)
     corners, tight = cv2.boxPoints(cv2.minAreaRect(polygon)).astype(float), polygon.astype(float)
     while len(tight) > 4:
         tight = _without_cheapest_edge(tight)

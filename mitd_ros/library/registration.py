@@ -7,6 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from mitd_ros.library.quadrilaterals import convex_hull
 from mitd_ros.library.simulation import Face, Viewpoint, observe
 from mitd_ros.vision.consensus import SUPPORT, VOTES, WARP, guess_warps
 from mitd_ros.vision.evidence import CORRELATION, MODEL_CONTRAST, PROOF, SEEN_CONTRAST, examine
@@ -109,8 +110,8 @@ class Link:
 
 def hull(chosen: np.ndarray) -> np.ndarray:
     """The convex outline, in unit coordinates, of a map that is not empty."""
-    cells = cv2.convexHull(cv2.findNonZero(chosen.astype(np.uint8))).astype(np.float32)
-    corners = cv2.convexHull((cells + SQUARE / 2).astype(np.float32).reshape(-1, 2))[:, 0]
+    cells = convex_hull(np.argwhere(chosen)[:, ::-1])
+    corners = convex_hull(cells[:, None] + SQUARE / 2)
     return transform(np.linalg.inv(whole(GRID)), corners)
 
 
@@ -141,7 +142,7 @@ def _link(first: Picture, second: Picture, guess: np.ndarray) -> Link | None:
     warp, matched = guess.copy(), _matched(first, second, guess)
     if len(matched) < _LEAST_MATCHES / 2:
         return None
-    near = cv2.dilate(filled(cv2.convexHull(matched)[:, 0]).astype(np.uint8) * 255, np.ones((7, 7), np.uint8))
+    near = cv2.dilate(filled(convex_hull(matched)).astype(np.uint8) * 255, np.ones((7, 7), np.uint8))
     part = Pyramid(first.template.pixels.copy(), first.template.levels)
     for index in range(len(part.levels)):
         pixels = part.level(index)
@@ -155,10 +156,11 @@ def _link(first: Picture, second: Picture, guess: np.ndarray) -> Link | None:
         return None
     correlation, visible = cells[CORRELATION], cells[SEEN_CONTRAST] > 0
     textured = (np.maximum(cells[MODEL_CONTRAST], cells[SEEN_CONTRAST]) > 4) & visible
-    alike = cv2.blur((correlation - 0.45) * textured, (3, 3)) > 0.01
+    alike = cv2.blur((correlation - 0.45) * textured, (3, 3)) > 0.04
     patches = cv2.connectedComponents(alike.astype(np.uint8), connectivity=4)[1]
     anchors = np.bincount(patches[_cell_of(matched, patches.shape)], minlength=patches.max() + 2)
-    agrees = alike & (anchors >= max(3, 0.1 * anchors[1:].max()))[patches] & (correlation > 0.7)
+    is_shading = np.minimum(cells[MODEL_CONTRAST], cells[SEEN_CONTRAST]) < 2  # which correlates by chance
+    agrees = alike & ~is_shading & (anchors >= max(3, 0.1 * anchors[1:].max()))[patches] & (correlation > 0.7)
     if agrees.sum() < _LEAST_MATCHES or not _as_map(agrees).any():
         return None
     differs, crispness = textured & ~alike & (correlation < 0.45), float((correlation[agrees] > 0.9).mean())

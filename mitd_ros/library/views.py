@@ -31,13 +31,11 @@ _STORED_VIEW = 3000  # the same of the picture around it
 
 
 def checked_length(metres: Any, what: str) -> float | None:
-    if metres is not None and (
-        isinstance(metres, bool) or not isinstance(metres, Real) or not _SHORTEST <= metres <= _LONGEST
-    ):
-        raise EnrollmentError(
-            f"{what} must be a positive number of metres, from {_SHORTEST} to {_LONGEST}, not {metres!r}"
-        )
-    return None if metres is None else float(metres)
+    if metres is None:
+        return None
+    if isinstance(metres, bool) or not isinstance(metres, Real) or not _SHORTEST <= float(metres) <= _LONGEST:
+        raise EnrollmentError(f"{what} must be a positive number of metres, {_SHORTEST} to {_LONGEST}, not {metres!r}")
+    return float(metres)
 
 
 def checked_views(images: Sequence[np.ndarray], regions: Sequence[Any] | None, earlier: int = 0) -> list[View]:

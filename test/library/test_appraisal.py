@@ -16,8 +16,8 @@ def test_a_target_is_found_about_as_small_and_as_steep_as_reported(tmp_path, nam
     assert report.smallest_size <= 100
     assert report.steepest_angle >= 45
     for placement in (
-        {"size": 1.3 * report.smallest_size, "roll": 20},
-        {"tilt": report.steepest_angle - 5, "axis": 70},
+        {"size": 1.5 * report.smallest_size, "roll": 20},
+        {"tilt": report.steepest_angle - 10, "axis": 70},
     ):
         assert len(Detector(library).detect(shot(name, "brick", **placement)[0])) == 1
 

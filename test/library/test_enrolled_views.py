@@ -16,7 +16,7 @@ def marked(target, how):
     """The target on a wall, its region, and its true corners there."""
     view, (rows, columns) = backdrop("gravel", (700, 900)), target.shape[:2]
     view[100 : 100 + rows, 150 : 150 + columns] = target
-    corners = edges(target) + (150, 100)
+    corners = edges(target) + np.array([150, 100])
     if how == "alpha":
         view = np.dstack([view, np.zeros(view.shape[:2], np.uint8)])
         view[100 : 100 + rows, 150 : 150 + columns, 3] = 255
@@ -67,7 +67,7 @@ def test_the_homography_of_fifty_megapixels_refers_to_the_picture_as_given(tmp_p
     view[y : y + height, x : x + width] = cv2.resize(COFFEE[..., 1], (width, height))
     library.enroll("it", [view], regions=[region])
     frame, truth = shot(COFFEE, "brick", tilt=20)
-    corners = edges(view[:height, :width]) + (x, y)
+    corners = edges(view[:height, :width]) + np.array([x, y])
     assert misplacement(Detector(library).detect(frame)[0], corners, truth.corners) < 1
     assert (tmp_path / "it.mitd").stat().st_size < 3e6
 

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -200,3 +201,11 @@ def test_threads_that_write_refresh_and_search_all_finish(folder):
             done.set()
         reader.result(300)
     assert (library.names(), library.problems, len(models(folder))) == (["cat", "cup"], [], 2)
+
+
+def test_the_examples_of_the_manual_run(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "enrolling.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec("".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)), {})
+    assert Library("targets").names() == ["coffee", "cup", "turned"]
+    assert Library("targets").info("turned").views > 1
