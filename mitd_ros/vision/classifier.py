@@ -33,7 +33,7 @@ class _Stage(NamedTuple):
     """How many of the best fits go on, for every five templates."""
 
 
-_PAPER = {
+_PAPER: dict[str, tuple[_Stage, ...]] = {
     "ed": (),
     "td": (_Stage(0, 1),),
     "itd": (_Stage(0, 50),),
@@ -79,7 +79,8 @@ class TemplateClassifier:
         self.metric, self._names = metric, list(templates)
         self._templates = [_template(image, f"the template {name!r}") for name, image in templates.items()]
         races = metric == "mitd" and not single_start
-        self._stages, self._starts = (_RACE, _STARTS) if races else (_PAPER[metric], _UNMOVED[None])
+        self._stages = _RACE if races else _PAPER[metric]
+        self._starts = _STARTS if races else _UNMOVED[None]
 
     def classify(self, crop: np.ndarray) -> Classification:
         frame, count = _octaves(_resized(crop, "the crop")), len(self._templates)
@@ -151,7 +152,7 @@ def _template(image: np.ndarray, what: str) -> Pyramid:
             borderMode=cv2.BORDER_REPLICATE,
         )
         if image.shape[2:] == (4,):
-            level *= shrink(image[..., 3], side, side) > 127
+            level[shrink(image[..., 3], side, side) < 128] = 0
         template.level(index)[rim:-rim, rim:-rim] = level[rim - 1 : side + 1 - rim, rim - 1 : side + 1 - rim]
     if align(template, 0, octaves, _UNMOVED.copy(), _steps(0), np.empty((8, 8)))[0] == math.inf:
         raise MitdError(f"{what} is nearly all transparent; its alpha channel must mark the object")
