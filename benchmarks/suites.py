@@ -13,6 +13,7 @@ from harness import clocked, count, read_pictures
 from mitd_ros import MitdError
 from mitd_ros.cli.console import progress
 from mitd_ros.media import scenes
+from mitd_ros.vision.geometry import warp_onto, whole
 
 TARGETS = ("astronaut", "camera", "chelsea", "coffee", "rocket")
 _WALLS = ("brick", "grass", "gravel", "hubble_deep_field", "text")
@@ -51,11 +52,15 @@ KINDS = {
 }
 
 
+def _stranger(rng: np.random.Generator) -> np.ndarray:
+    return artwork(_STRANGERS + int(rng.integers(_STRANGERS)))
+
+
 def clutter(rng: np.random.Generator, shape: tuple[int, int] = scenes.SHAPE) -> np.ndarray:
     """A wall with posters that nobody enrols."""
     wall = scenes.backdrop(rng.choice(_WALLS), shape)
     for _ in range(math.ceil(wall.size / 300_000)):
-        poster, centre = artwork(_STRANGERS + int(rng.integers(_STRANGERS))), rng.uniform(0, shape[::-1])
+        poster, centre = _stranger(rng), rng.uniform(0, shape[::-1])
         placed = scenes.place(poster, size=220, centre=centre, roll=rng.uniform(0, 360), shape=shape)
         wall = scenes.paste(poster, placed.homography, wall)
     return wall
@@ -68,12 +73,14 @@ def render(name: str, picture: np.ndarray, wall: np.ndarray, kind: Kind, rng: np
     placed = scenes.place(
         picture, size=size, centre=centre, tilt=tilt, axis=axis, roll=roll, shape=shape, focal=shape[1]
     )
-    if hidden := rng.uniform(*kind.hidden):
-        picture = picture.copy()
-        edge = np.rot90(picture, rng.integers(4))
-        part = edge[: round(hidden * len(edge))]
-        part[:] = artwork(_STRANGERS + int(rng.integers(_STRANGERS)), part.shape[:2])
-    image = scenes.expose(scenes.paste(picture, placed.homography, wall), rng, blur=kind.blur, noise=3, light=0.3)
+    image = scenes.paste(picture, placed.homography, wall)
+    if hidden := rng.uniform(*kind.hidden):  # by a sheet that lies over one edge
+        sheet, reach = _stranger(rng), 2 * hidden - 1
+        corners = np.array([(-1.3, -1.4), (1.4, -1.4), (1.4, reach), (-1.3, reach)])
+        corners = corners @ np.linalg.matrix_power([[0, 1], [-1, 0]], int(rng.integers(4)))
+        onto = placed.homography @ whole(picture.shape) @ warp_onto(corners) @ np.linalg.inv(whole(sheet.shape))
+        image = scenes.paste(sheet, onto, image)
+    image = scenes.expose(image, rng, blur=kind.blur, noise=3, light=0.3)
     return Sample(image, name, placed.corners)
 
 

@@ -1,8 +1,9 @@
 """All features against useful features from 1, 3 and 5 training views (Zhou et al., table 1).
 
 The first table has the paper's form: the reference view's own features, chosen by the 50 to 100 rule, and three
-matches for a recognition. The second has the product's: simulated views and MITD. Rendered references and training
-views are cluttered and unmarked, and a test frame shows at least a quarter of its target.
+matches for a recognition. The second has the product's: simulated views and MITD, on the reference's side alone.
+Rendered references and training views are cluttered and unmarked, and a test frame shows at least a quarter of its
+target.
 
 python benchmarks/useful_features.py [--folder DIR]
 """
@@ -71,7 +72,7 @@ def rows(
         marks = suites.mark(engine_of(Detector(shelf)) if mitd else without_mitd(shelf, 3), samples)
         enrolled = np.concatenate([features.codes for features in shelf.features])
         yield {
-            heading: f"useful, N = {views}" if views else "all features",
+            heading: f"useful, N = {views}" if views else "all, N = 0",
             "Features a target": shelf.per_target,
             "Kept %": 100 * shelf.per_target / shelves[0].per_target,
             "Recognised %": marks.rate,

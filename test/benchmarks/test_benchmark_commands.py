@@ -80,7 +80,7 @@ def test_useful_features_are_a_small_share_that_still_recognises(plotted, labell
 
 def test_useful_features_come_from_one_three_and_five_rendered_views(plotted):
     labels = [row["Paper's form"] for row in plotted("useful_features", "--frames", 1)[:4]]
-    assert labels == ["all features", "useful, N = 1", "useful, N = 3", "useful, N = 5"]
+    assert labels == ["all, N = 0", "useful, N = 1", "useful, N = 3", "useful, N = 5"]
 
 
 def test_each_ablation_changes_its_part(plotted):
