@@ -32,7 +32,7 @@ def _effort(support: float) -> Effort:
     if support < 4:
         return Effort(14, least=(0.3, 0.3, 0.2) if support < 3 else (0.16, 0.16, 0.1), odds=odds)
     return Effort(
-        56 if support < 10 else 200,
+        56 if support < 25 else 200,
         least=(0.1, 0.1, 0.09),
         odds=odds,
         relief_odds=4.3 * math.log(min(max(support, 6), 40) / 6),
@@ -101,11 +101,15 @@ def _moot(guesses: np.ndarray, fit: Fit, catalogue: Catalogue) -> np.ndarray:
 def _try_guesses(
     catalogue: Catalogue, frame: Pyramid, guesses: np.ndarray, held: Sequence[Fit], budget: int, least: float
 ) -> list[Fit]:
-    """Confirm guesses in order until those that show nothing new have used up `budget`, in compared cells."""
+    """Confirm guesses in order until those that show nothing new have used up `budget`, in compared cells.
+
+    A frame that has shown nothing yet gets twice as much, which is about the time that a find would have taken.
+    """
     fits: list[Fit] = []
     for fit in held:
         guesses = guesses[~_moot(guesses, fit, catalogue)]
-    while len(guesses) and budget > 0:
+    spent = 0
+    while len(guesses) and spent < budget * (1 if fits or held else 2):
         guess, guesses = guesses[0], guesses[1:]
         if (side := catalogue.sides.get(int(guess[TEMPLATE]))) is None:
             continue
@@ -115,5 +119,5 @@ def _try_guesses(
             is_new = not any(side.name == fit.side.name and overlap(found.corners, fit.corners) > 0.5 for fit in fits)
             guesses = guesses[~_moot(guesses, found, catalogue)]
             fits.append(found)
-        budget -= 0 if is_new else min(max(work, _FAILURE), _DEAREST)
+        spent += 0 if is_new else min(max(work, _FAILURE), _DEAREST)
     return fits

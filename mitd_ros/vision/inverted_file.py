@@ -95,7 +95,7 @@ class InvertedFile:
         sizes = self.spans[:, 1] - self.spans[:, 0] + growth
         moved, entries, start = np.flatnonzero(growth), self.entries, self.used
         if compact or start + sizes[moved].sum() > len(entries.codes):
-            moved, entries, start = np.arange(len(sizes)), Entries.empty(int(1.2 * sizes.sum())), 0
+            moved, entries, start = np.arange(len(sizes)), Entries.empty(int(1.1 * sizes.sum())), 0
         spans, ends = self.spans.copy(), start + np.cumsum(sizes[moved])
         spans[moved] = (ends - sizes[moved])[:, None]
         _move(self.entries, self.spans, moved, kept, entries, spans)
