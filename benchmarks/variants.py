@@ -39,13 +39,13 @@ def lessons_of(targets: Targets, views: int) -> list[Lesson]:
 def unselected(lessons: Sequence[Lesson]) -> Shelf:
     """Every feature of every simulated view."""
     sift, viewpoints = Sift(), [viewpoint for group in FRONTAL + TILTED for viewpoint in group]
-    seen = ([observe(sift, lesson.reference, viewpoint)[0] for viewpoint in viewpoints] for lesson in lessons)
+    seen = ([observe(sift, lesson.faces[0], viewpoint)[0] for viewpoint in viewpoints] for lesson in lessons)
     return Shelf(lessons, [Features.join(parts) for parts in seen])
 
 
 def unsimulated(lessons: Sequence[Lesson]) -> Shelf:
     """The useful features of the largest frontal view alone."""
-    return Shelf(lessons, [select_features(lesson.reference, groups=FRONTAL[:1]).features for lesson in lessons])
+    return Shelf(lessons, [select_features(lesson.faces[0], groups=FRONTAL[:1]).features for lesson in lessons])
 
 
 def engine_of(detector: Detector) -> Engine:
