@@ -23,8 +23,8 @@
     min_score: 0.5
     # SIFT features described per 640x480 pixels. More finds smaller targets and takes longer.
     features: 1200
-    # Failed guesses that a search of 640x480 pixels may try. More finds fainter targets.
-    candidates: 24
+    # Failed guesses allowed per 640x480 pixels, and twice that until one succeeds.
+    candidates: 32
     # Cores that a search uses.
     threads: 1
     # Seconds in which the tracker searches the whole frame for newcomers while it holds targets.

@@ -91,7 +91,9 @@ def select_features(
             simulated = [observe(sift, small, viewpoint, rng)[0] for _ in range(2 if len(group) > 2 else 3)]
             parts.append(features)
             matches.append(_match_count(features, simulated) + _REAL_VIEW * _match_count(features, photos))
-            bands.append(number * (len(_BAND_EDGES) + 1) + np.digitize(sigmas, _BAND_EDGES[: 2 if viewpoint.tilt == 1 else 1]))
+            bands.append(
+                number * (len(_BAND_EDGES) + 1) + np.digitize(sigmas, _BAND_EDGES[: 2 if viewpoint.tilt == 1 else 1])
+            )
     features, count, band = Features.join(parts), np.concatenate(matches), np.concatenate(bands)
     weights = (0.5 + count) * inverse_document_frequency(features) * features.strengths**0.25
     tiles, members = _tiles(features, 4), (np.flatnonzero(band == value) for value in np.unique(band))

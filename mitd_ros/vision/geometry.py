@@ -63,7 +63,7 @@ def overlap(first: np.ndarray, second: np.ndarray) -> float:
     if (first.min(0) >= second.max(0)).any() or (second.min(0) >= first.max(0)).any():
         return 0.0
     # OpenCV's intersection fails on edges that coincide, so one polygon is moved a little.
-    shared = cv2.intersectConvexConvex(first.astype(np.float32), (second + (0.013, 0.007)).astype(np.float32))[0]
+    shared = cv2.intersectConvexConvex(first.astype(np.float32), np.add(second, (0.013, 0.007), dtype=np.float32))[0]
     return shared / max(min(abs(area(first)), abs(area(second))), 1e-9)
 
 

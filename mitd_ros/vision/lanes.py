@@ -207,7 +207,7 @@ def lowest(_: Any, value: Any) -> Any:
 
 @intrinsic
 def squared_distances(_: Any, queries: Any, index: Any, codes: Any, first: Any, last: Any) -> Any:
-    """From 64 signed bytes to the sixteen such runs that start at `first`. The run at `last` stands in for later ones."""
+    """From 64 signed bytes to sixteen such runs from `first` on. The run at `last` stands in for later ones."""
 
     def emit(code: _Code) -> Any:
         build, words, wide = code.ir, ir.VectorType(ir.IntType(16), 64), ir.VectorType(_INT, 64)

@@ -7,7 +7,7 @@ from mitd_ros.vision.jit import kernel
 from mitd_ros.vision.lanes import WIDTH, prefetch
 
 MODEL, SEEN, WEIGHT, QUERY, _FIELDS = 0, 6, 12, 13, 14
-"""The rows of a table of matches: the enrolled feature's frame, the seen one's, the weight, and the seen one's index."""
+"""The rows of a table of matches: the enrolled feature's frame, the seen one's, the weight, and the seen one."""
 _KEPT_NEIGHBOURS = 4
 _CHANCE = (10_000, 45_000)  # bounds on a squared distance by chance: of a feature that many share, and of a rare one
 _NOISE = 2000

@@ -45,7 +45,7 @@ def nearest_among(
                 prefetch(codes, row * CODE)
             if chosen[query, rank] < 0:
                 continue
-            first = np.int64(spans[chosen[query, rank], 0])
+            first = int(spans[chosen[query, rank], 0])
             end = min(spans[chosen[query, rank], 1], first + MOST_COMPARED - used)
             for row in range(first, end, WIDTH):
                 found = squared_distances(queries, query * CODE, codes, row * CODE, (end - 1) * CODE)

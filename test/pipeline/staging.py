@@ -10,7 +10,7 @@ WIDTH = 0.2
 
 
 def scene(*things, wall="gravel", shape=(480, 640), seed=0, **exposure):
-    """A frame and its placements, from pairs of a picture, or its name, and arguments of `place`; the last is in front."""
+    """A frame and its placements, from pairs of a picture or name, and arguments of `place`; the last is in front."""
     frame, placements = backdrop(wall, shape), []
     for what, where in things:
         image = PICTURES[what] if isinstance(what, str) else what
