@@ -52,6 +52,12 @@ class Fit:
     def corners(self) -> np.ndarray:
         return outline(self.warp)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether the frame shows nearly all of the target's detail."""
+        textured = self.cells[MODEL_CONTRAST] > 8
+        return np.count_nonzero(self.cells[CORRELATION][textured] < 0.3) <= 0.05 * np.count_nonzero(textured)
+
     def explains(self, points: np.ndarray) -> np.ndarray:
         """Which frame points lie on a part of the target that the frame confirms."""
         column, row = np.rint(transform(self._to_cells, points).clip(-1, 1e4)).astype(int).T + 1

@@ -9,7 +9,9 @@ import numpy as np
 from mitd_ros.pipeline.catalogue import Side
 from mitd_ros.pipeline.confirmation import Effort, Fit, confirm
 from mitd_ros.pipeline.frames import SMALLEST, Canvas
+from mitd_ros.pipeline.imitation import is_imitation
 from mitd_ros.vision.geometry import box_corners, shift, warp_onto
+from mitd_ros.vision.pyramid import Pyramid
 
 _CELLS, _POSE_CELLS = 170, 330  # the finest levels that are used: enough for a steady outline, and for a pose
 _LEAST = (0.1, 0.1, 0.08)
@@ -32,12 +34,18 @@ def _starts(corners: np.ndarray, last: np.ndarray, reach: float) -> Iterator[tup
 
 
 def follow(
-    side: Side, canvas: Canvas, expected: np.ndarray, last: np.ndarray, usual: float, min_score: float
+    side: Side,
+    canvas: Canvas,
+    expected: np.ndarray,
+    last: np.ndarray,
+    usual: float,
+    min_score: float,
+    wary: bool = False,
 ) -> Fit | None:
     """The fit near the `expected` corners, if the frame confirms one.
 
     A fit that agrees less than is `usual` for the track is tried again from a coarser level, from the `last` corners
-    without their perspective, and from four places around; the best is kept.
+    without their perspective, and from four places around; the best is kept. A `wary` call refuses an imitation.
     """
     points = np.concatenate([expected, last]).astype(np.float32)
     left, top, width, height = cv2.boundingRect(points.clip(-1e5, 1e5))
@@ -56,7 +64,14 @@ def follow(
             best = fit
         if best and best.agreement >= usual * (_DOUBT if number < 2 else 0.5):
             break
-    return best and replace(best, warp=shift(left, top) @ best.warp)
+    if best is None or (wary and is_imitation(best, part)):
+        return None
+    return replace(best, warp=shift(left, top) @ best.warp)
+
+
+def sharpened(fit: Fit, frame: Pyramid) -> Fit:
+    """A followed fit at the resolution of a search, to be compared with one."""
+    return confirm(fit.side, frame, fit.warp, Effort(_CELLS, least=_LEAST, odds=_HELD_ODDS))[0] or fit
 
 
 def is_beyond_doubt(fit: Fit, min_score: float) -> bool:

@@ -4,6 +4,8 @@ Both agree in one place and differ in another. But what hides a target comes fro
 while other print lies within the outline. The shares below are of the target's area.
 """
 
+import math
+
 import cv2
 import numpy as np
 
@@ -17,7 +19,8 @@ _MARK = 0.19  # a logo or a banner covers less
 _ARTWORK = 0.58  # with less in common, other print cannot be told from a cover that ends at the outline
 _LABEL, _PANEL = 0.05, 0.09  # the least other print that counts: within the target, and at its edge
 _SHINES_THROUGH = 0.17  # the correlation that a print keeps under glare or blur
-_FEWEST_CELLS = 100
+FEWEST_CELLS = 100
+"""A fit with fewer is too coarse to be judged."""
 _PATCH = np.ones((3, 3), np.uint8)
 _ACROSS, _ALONG = np.arange(-9, 10)[:, None], np.arange(-4, 5, 2)[:, None, None]
 
@@ -37,9 +40,8 @@ def _edge_is_intact(fit: Fit, frame: Pyramid, part: np.ndarray) -> bool:
     ahead = transform(fit.warp, unit + np.concatenate(directions)) - points
     ahead = (ahead / np.linalg.norm(ahead, axis=1, keepdims=True))[:, None, None]
     spots = (points[:, None, None] + ahead * _ALONG + ahead[..., ::-1] * (1, -1) * _ACROSS).astype(np.float32)
-    values = cv2.remap(
-        frame.level(0), spots.reshape(-1, len(_ACROSS), 2), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-    )  # type: ignore[call-overload]
+    x, y = spots.reshape(-1, len(_ACROSS), 2).transpose(2, 0, 1)
+    values = cv2.remap(frame.level(0), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     profiles = values.reshape(spots.shape[:3]).mean(1)
     steps = np.abs(profiles[:, 2:] - profiles[:, :-2])
     return bool(((np.abs(steps.argmax(1) - steps.shape[1] // 2) <= 1) & (steps.max(1) > 4)).mean() > 0.55)
@@ -47,7 +49,8 @@ def _edge_is_intact(fit: Fit, frame: Pyramid, part: np.ndarray) -> bool:
 
 def _prevails(cells: np.ndarray, rivals: np.ndarray) -> np.ndarray:
     """Where some cells outnumber their rivals nearby. Blank cells go with their surroundings."""
-    return cv2.GaussianBlur(cells.astype(np.float32) - rivals, (0, 0), 0.04 * cells.size**0.5) > 0.01
+    sigma = 0.04 * math.sqrt(cells.size)
+    return np.greater(cv2.GaussianBlur(np.subtract(cells, rivals, dtype=np.float32), (0, 0), sigma), 0.01)
 
 
 def _other_print(fit: Fit, frame: Pyramid, other: np.ndarray, differs: np.ndarray) -> bool:
@@ -71,7 +74,7 @@ def _other_print(fit: Fit, frame: Pyramid, other: np.ndarray, differs: np.ndarra
 def is_imitation(fit: Fit, frame: Pyramid) -> bool:
     """Whether the frame shows something else: it shares only a mark with the target, or has other print on it."""
     model, seen, correlation = fit.cells[MODEL_CONTRAST], fit.cells[SEEN_CONTRAST], fit.cells[CORRELATION]
-    if model.size < _FEWEST_CELLS or fit.closeness < FLAT:
+    if model.size < FEWEST_CELLS or fit.closeness < FLAT:
         return False
     agrees = (correlation > 0.7) & (model > 3)
     seen = seen * (model[agrees].sum() / seen[agrees].sum())

@@ -1,14 +1,15 @@
 """One place in a frame shows one thing: choosing among fits that claim the same pixels."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from mitd_ros.pipeline.confirmation import Fit
-from mitd_ros.vision.evidence import CORRELATION, MODEL_CONTRAST, PROOF
+from mitd_ros.vision.evidence import PROOF
 from mitd_ros.vision.geometry import area, overlap
 
+_HOLD = 0.03  # of agreement
 _DECISIVE = 1.0  # cells' worth of proof that only one of two look-alikes has
 
 
@@ -34,26 +35,30 @@ def _displaces(better: Fit, other: Fit) -> bool:
     return bool(proof[better.explains(points)].sum() > 0.5 * proof.sum())
 
 
-def _cannot_be_told_apart(better: Fit, other: Fit) -> bool:
-    """Two targets fit equally well, and a part that might differ is hidden."""
-    if better.side.name == other.side.name or not coincide(better, other):
-        return False
-    lead = better.cells[PROOF] - cv2.resize(other.cells[PROOF], better.cells.shape[:0:-1])
-    if (lead - lead.clip(-0.3, 0.3)).sum() > _DECISIVE:
-        return False
-    textured = better.cells[MODEL_CONTRAST] > 8
-    return bool((better.cells[CORRELATION][textured] < 0.3).sum() > 0.05 * textured.sum())
+def are_look_alikes(first: Fit, second: Fit) -> bool:
+    return first.side.name != second.side.name and coincide(first, second)
 
 
-def settle(fits: Iterable[Fit], held: Iterable[Fit] = ()) -> list[Fit]:
-    """The fits that remain, best first. One that a track holds gives way only to a clearly better one."""
-    ranked = [(fit.agreement, fit) for fit in fits] + [(fit.agreement + 0.03, fit) for fit in held]
+def _lead(first: Fit, second: Fit) -> float:
+    """The proof that only the first of two look-alikes has, less that which only the second has."""
+    lead = first.cells[PROOF] - cv2.resize(second.cells[PROOF], first.cells.shape[:0:-1])
+    return float((lead - lead.clip(-0.3, 0.3)).sum())
+
+
+def settle(fits: Sequence[Fit], held: Sequence[Fit] = ()) -> list[Fit]:
+    """The fits that remain. One that a track holds gives way only to a clearly better one.
+
+    Look-alikes that no proof separates are both dropped while a part that might differ is hidden.
+    """
     kept: list[Fit] = []
     doubted = set()
-    for _, fit in sorted(ranked, key=lambda pair: -pair[0]):
+    for fit in sorted([*held, *fits], key=lambda fit: -fit.agreement - _HOLD * (fit in held)):
         winner = next((better for better in kept if _displaces(better, fit)), None)
         if winner is None:
             kept.append(fit)
-        elif _cannot_be_told_apart(winner, fit):
-            doubted.add(winner)
-    return [fit for fit in kept if fit not in doubted or fit in held]
+        elif are_look_alikes(winner, fit) and (lead := _lead(winner, fit)) < _DECISIVE:
+            if lead < -_DECISIVE or fit in held:
+                kept[kept.index(winner)] = fit
+            elif winner not in held and not winner.is_whole:
+                doubted.add(winner)
+    return [fit for fit in kept if fit not in doubted]

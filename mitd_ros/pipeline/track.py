@@ -7,6 +7,7 @@ import numpy as np
 
 from mitd_ros.pipeline.catalogue import Side
 from mitd_ros.pipeline.confirmation import Fit
+from mitd_ros.pipeline.imitation import FEWEST_CELLS
 from mitd_ros.pipeline.pose_filter import PoseChooser
 from mitd_ros.vision.geometry import area
 
@@ -25,6 +26,8 @@ class Track:
     """The agreement of its recent fits."""
     held: bool = False
     """Whether the last frame confirmed it."""
+    vetted: bool = False
+    """Whether it has been seen whole and near enough to rule out a look-alike, and held ever since."""
     velocity: np.ndarray = field(default_factory=lambda: np.zeros((4, 2)))
     drift: np.ndarray = field(default_factory=lambda: np.zeros(2))
     """The centre's velocity over several frames."""
@@ -51,6 +54,7 @@ class Track:
             mean = moved.sum(0) / 4
             self.velocity = mean + 0.7 * (moved - mean)  # a change of shape is noisier than one of place
             self.drift = self.drift + min(1, elapsed / 0.1) * (mean - self.drift)
+        self.vetted = (self.vetted and self.held) or (fit.cells[0].size >= FEWEST_CELLS and fit.is_whole)
         self.usual = max(fit.agreement, 0.9 * self.usual + 0.1 * fit.agreement)
         self.side, self.corners, self.stamp = fit.side, fit.corners, stamp
 

@@ -11,10 +11,10 @@ from mitd_ros.pipeline.boxes import side_in
 from mitd_ros.pipeline.catalogue import Catalogue, Targets
 from mitd_ros.pipeline.confirmation import Fit
 from mitd_ros.pipeline.detection import Detection
-from mitd_ros.pipeline.following import find_again, follow, is_beyond_doubt
+from mitd_ros.pipeline.following import find_again, follow, is_beyond_doubt, sharpened
 from mitd_ros.pipeline.frames import SMALLEST, Canvas, Stopwatch
 from mitd_ros.pipeline.reporting import report
-from mitd_ros.pipeline.rivalry import settle
+from mitd_ros.pipeline.rivalry import are_look_alikes, settle
 from mitd_ros.pipeline.search import Search
 from mitd_ros.pipeline.slices import Rota
 from mitd_ros.pipeline.track import Track, pair_up
@@ -52,9 +52,13 @@ class Tracker:
         watch, canvas, catalogue = Stopwatch(), Canvas(image, camera), self._catalogue()
         were_held = [track for track in self._tracks if track.held]
         self._carry_over(canvas, stamp, catalogue)
-        owners = self._follow(canvas, stamp)
+        owners, self.searched = self._follow(canvas, stamp), False
         watch.lap("follow")
-        owners = self._look_around(canvas, stamp, catalogue, owners, watch)
+        if min(canvas.shape) >= SMALLEST:
+            if not self._box:
+                owners = self._look_around(canvas, stamp, catalogue, owners, watch)
+            elif not owners:
+                owners = self._look_for_box(canvas, stamp, self._box, watch)
         detections = []
         for fit, track in sorted(owners.items(), key=lambda pair: pair[1].id):
             track.take(fit, stamp)
@@ -113,36 +117,41 @@ class Tracker:
         ]
 
     def _follow(self, canvas: Canvas, stamp: float) -> dict[Fit, Track]:
-        owners = {}
+        owners, least = {}, self.settings.min_score
         for track in self._tracks:
-            if fit := follow(
-                track.side, canvas, track.expected(stamp), track.corners, track.usual, self.settings.min_score
-            ):
+            wary = not (self._box or (track.held and track.vetted))
+            fit = follow(track.side, canvas, track.expected(stamp), track.corners, track.usual, least, wary)
+            if fit and (track.held or self._box or is_beyond_doubt(fit, least)):
                 owners[fit] = track
         return owners
+
+    def _look_for_box(self, canvas: Canvas, stamp: float, box: Catalogue, watch: Stopwatch) -> dict[Fit, Track]:
+        """By its features, if it has any, else by its looks alone."""
+        (track,), self.searched = self._tracks, True
+        fits = self._search.fits(box, canvas.whole(), self.settings, watch)
+        nearest = min(fits, key=lambda fit: track.surprise(fit, stamp), default=None)
+        fit = nearest or find_again(track.side, canvas, track.corners, self.settings.min_score)
+        watch.lap("follow")
+        return {fit: track} if fit else {}
 
     def _look_around(
         self, canvas: Canvas, stamp: float, catalogue: Catalogue, owners: dict[Fit, Track], watch: Stopwatch
     ) -> dict[Fit, Track]:
-        """Search the whole frame if nothing is held or something was just lost, else the slices that are due."""
-        held = [fit for fit, track in owners.items() if track.held or self._box]
-        everything = not held or len(held) < sum(track.held for track in self._tracks)
-        slices = self._rota.due(canvas.shape, stamp, 0 if everything else self.settings.search_period)
-        found = [fit for fit in owners if fit not in held and is_beyond_doubt(fit, self.settings.min_score)]
-        self.searched = bool(slices) and min(canvas.shape) >= SMALLEST and not (self._box and held)
-        if self.searched:
-            frame = canvas.whole()
+        """Search the whole frame if nothing is held or a track has gone or come back, else the slices that are due."""
+        steady = bool(owners) and set(owners.values()) == {track for track in self._tracks if track.held}
+        slices, found = self._rota.due(canvas.shape, stamp, self.settings.search_period if steady else 0), []
+        if slices:
+            frame, self.searched = canvas.whole(), True
             watch.lap("prepare")
-            found += self._search.fits(catalogue, frame, self.settings, watch, slices, held + found)
-            if self._box:
-                box = self._tracks[-1]
-                found = found or list(
-                    filter(None, [find_again(box.side, canvas, box.corners, self.settings.min_score)])
-                )
-                return {min(found, key=lambda fit: box.surprise(fit, stamp)): box} if found else {}
-        elif not found and len(held) < 2:
-            return {fit: owners[fit] for fit in held}
-        return self._identify(settle(found, held), owners, stamp)
+            found = self._search.fits(catalogue, frame, self.settings, watch, slices, list(owners))
+            owners = {
+                sharpened(fit, frame) if any(are_look_alikes(fit, rival) for rival in found) else fit: track
+                for fit, track in owners.items()
+            }
+        elif len(owners) == 1:
+            return owners
+        held = [fit for fit, track in owners.items() if track.held]
+        return self._identify(settle(found + [fit for fit in owners if fit not in held], held), owners, stamp)
 
     def _identify(self, fits: list[Fit], owners: dict[Fit, Track], stamp: float) -> dict[Fit, Track]:
         """Where two tracks ran into one copy, or a search found one, it goes to the track that expected it most."""

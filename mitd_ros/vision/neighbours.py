@@ -49,13 +49,10 @@ def nearest_among(
             end = min(spans[chosen[query, rank], 1], first + MOST_COMPARED - used)
             for row in range(first, end, WIDTH):
                 found = squared_distances(queries, query * CODE, codes, row * CODE, (end - 1) * CODE)
-                store(
-                    keys,
-                    used + row - first,
-                    floor(found * (1 / _GRAIN)) * MOST_COMPARED + (ramp() + (used + row - first)),
-                )
+                place = used + row - first
+                store(keys, place, floor(found * (1 / _GRAIN)) * MOST_COMPARED + (ramp() + place))
                 for lane in range(WIDTH):
-                    rows[np.uint64(used + row - first + lane)] = row + lane
+                    rows[np.uint64(place + lane)] = row + lane
             used += end - first
         store(keys, used, _NONE)
         store(keys, used + WIDTH, _NONE)

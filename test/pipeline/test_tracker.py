@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from staging import PICTURES, error, scene
+from staging import PICTURES, error, flavour, scene
 
 from mitd_ros import Camera, Library, MitdError, Tracker
 from mitd_ros.media.scenes import DEMO_K, backdrop, paste, place
@@ -184,3 +184,26 @@ def test_a_bad_box_is_refused(shelf, box, cause):
     with pytest.raises(MitdError, match=cause):
         tracker.lock_box(np.zeros((480, 640), np.uint8), box)
     assert tracker.locked is None
+
+
+@pytest.mark.parametrize("both", [False, True])
+def test_a_look_alike_does_not_take_over_a_track_or_keep_one_that_began_far_away(tmp_path, both):
+    library, lemon, cherry = Library(tmp_path), flavour("LEMON GINGER"), flavour("Wild cherry")
+    for name, image in [("lemon", lemon), ("cherry", cherry)][: 1 + both]:
+        library.enroll(name, [image])
+    swap = [[(lemon, {})], [(lemon, {})], [], [(cherry, {})]]
+    approach = [[(cherry, {"size": size})] for size in range(60, 260, 8)]
+    for clip in (swap, approach):
+        tracker = Tracker(library)
+        found = [tracker.update(scene(*things)[0], index / 30) for index, things in enumerate(clip)]
+        assert [one.name for one in found[-1]] == ["cherry"] * both
+
+
+def test_a_held_flavour_keeps_its_name_while_its_label_is_hidden(tmp_path):
+    library = Library(tmp_path)
+    for text in ("LEMON GINGER", "Wild cherry"):
+        library.enroll(text, [flavour(text)])
+    tracker, clear = Tracker(library), scene((flavour("Wild cherry"), {"size": 260}))[0]
+    hidden = np.vstack([clear[:240], backdrop("grass")[240:]])
+    for index, frame in enumerate([clear, clear, hidden, hidden, hidden]):
+        assert [(one.name, one.track_id) for one in tracker.update(frame, index / 3)] == [("Wild cherry", 1)]
