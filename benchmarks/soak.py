@@ -79,9 +79,7 @@ def main() -> int:
                 memory[node].append(megabytes(process))
         elapsed = time.monotonic() - start
     answered, found = map(sum, zip(*counts, strict=True))
-    print(
-        f"\n{arguments.minutes * arguments.frames} frames in {elapsed:.0f} s: {answered} answered, {found} found"
-    )
+    print(f"\n{arguments.minutes * arguments.frames} frames in {elapsed:.0f} s: {answered} answered, {found} found")
     marks = sorted({round(share * (arguments.minutes - 1) / 6) for share in range(7)})
     print(
         "\n| MB after minute | "

@@ -12,9 +12,9 @@ from mitd_ros.library.selection import FRONTAL, TILTED, select_features
 from mitd_ros.library.simulation import observe
 from mitd_ros.library.views import checked_views
 from mitd_ros.pipeline.catalogue import Catalogue
-from mitd_ros.pipeline.frames import Stopwatch
 from mitd_ros.pipeline.search import Search
 from mitd_ros.pipeline.slices import slices_of
+from mitd_ros.pipeline.stopwatch import Stopwatch
 from mitd_ros.vision.consensus import SUPPORT, TEMPLATE, WARP
 from mitd_ros.vision.geometry import outline
 from mitd_ros.vision.pyramid import gaussian_pyramid

@@ -10,9 +10,9 @@ from mitd_ros.library.report import EnrollmentReport
 from mitd_ros.library.simulation import Face, Viewpoint, disturb, render
 from mitd_ros.pipeline.catalogue import Catalogue
 from mitd_ros.pipeline.confirmation import Effort, confirm
-from mitd_ros.pipeline.frames import Stopwatch
 from mitd_ros.pipeline.search import Search
 from mitd_ros.pipeline.slices import slices_of
+from mitd_ros.pipeline.stopwatch import Stopwatch
 from mitd_ros.settings import Settings
 from mitd_ros.vision.consensus import SUPPORT, TEMPLATE, WARP
 from mitd_ros.vision.geometry import outline, shift

@@ -1,6 +1,7 @@
 """Derived data on disk: each target's model, and the vocabulary. A file that is missing or damaged is made again."""
 
 import io
+import time
 import zlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -62,6 +63,13 @@ class Cache:
         for digest in digests:
             with suppress(OSError):
                 (self._folder / f"{digest}.model").unlink()
+
+    def keep_only(self, digests: Collection[str]) -> None:
+        """Also forget targets whose files were deleted while nothing ran. Another writer's new model is spared."""
+        for path in self._folder.parent.glob("version_*/*.model"):
+            with suppress(OSError):
+                if path.stem not in digests and time.time() - path.stat().st_mtime > 60:
+                    path.unlink()
 
     def _write(self, file: str, arrays: Sequence[np.ndarray]) -> None:
         stream = io.BytesIO()

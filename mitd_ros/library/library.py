@@ -60,6 +60,7 @@ class Library:
                 if self._indexer is None:
                     indexer, self._refreshed = Indexer(self._cache, self._model), self._listing.read()
                     indexer.update(self._refreshed.headers)
+                    self._cache.keep_only({header.digest for header in self._refreshed.headers})
                     self._indexer = indexer
         return self._indexer.catalogue
 

@@ -22,7 +22,7 @@ class EnrollmentReport:
     grade: Literal["good", "fair", "poor"]
     reason: str
     smallest_size: int
-    """Long side in pixels of the smallest rendering that the self-test found; 0 if it found none."""
+    """Long side in pixels of the smallest rendering that the self-test found."""
     steepest_angle: int
     """Largest tilt in degrees that the self-test found."""
     confusable: tuple[str, ...]
@@ -36,7 +36,7 @@ class EnrollmentReport:
             f"{self.name}: {self.grade} ({self.reason})",
             f"  features: kept {self.features_kept} of {self.features_total}",
             *(f"  view {index}: {use.role}, {use.detail}" for index, use in enumerate(self.views)),
-            f"  self-test: {tested if self.smallest_size else 'not found'}",
+            f"  self-test: {tested}",
             f"  could be confused with: {', '.join(self.confusable) or 'nothing enrolled'}",
             f"  pose: {self.assumed}",
         ]

@@ -11,9 +11,7 @@ from mitd_ros import limits
 from mitd_ros.errors import LibraryError, MitdError
 from mitd_ros.library import disk, names, target_file
 from mitd_ros.library.disk import write_atomically
-from mitd_ros.library.target import Header, Target, View
-
-__all__ = ["Header", "Stamp", "Store", "Target", "View", "default_folder", "write_atomically"]
+from mitd_ros.library.target import Header, Target
 
 Stamp = tuple[int, int, int]
 """A file's inode, size and time of last change, which a copy that keeps dates cannot set."""

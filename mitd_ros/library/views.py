@@ -11,7 +11,6 @@ from mitd_ros import limits
 from mitd_ros.errors import EnrollmentError
 from mitd_ros.library.simulation import Face
 from mitd_ros.library.target import View
-from mitd_ros.pipeline.frames import checked
 from mitd_ros.vision.geometry import (
     area,
     box_corners,
@@ -24,6 +23,7 @@ from mitd_ros.vision.geometry import (
     warp_onto,
     whole,
 )
+from mitd_ros.vision.images import checked
 
 _SHORTEST, _LONGEST = 0.0001, 100_000  # metres
 _STORED_OBJECT = 1024  # pixels along the side of a square of the object's area; more would never be used
@@ -77,7 +77,7 @@ def is_marked(view: View) -> bool:
 def marked_corners(view: View) -> np.ndarray:
     """In the pixels of the view as it was given: its region, else the box around its opaque part, else all of it."""
     if view.region is not None:
-        return view.region
+        return region_corners(view.region, view.shape, "a stored region")
     if not is_marked(view):
         return outline(whole(view.shape))
     box = cv2.boundingRect((view.image[..., 3] >= min(128, view.image[..., 3].max())).astype(np.uint8))

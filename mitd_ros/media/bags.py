@@ -14,10 +14,10 @@ from rosbags.typesys.store import Typestore
 
 from mitd_ros.errors import MitdError
 from mitd_ros.media.calibration import camera_from_message
-from mitd_ros.media.depth import BitDepth
 from mitd_ros.media.encodings import decode_compressed, decode_raw
 from mitd_ros.media.frame import Frame, Header, Source
 from mitd_ros.vision.camera import Camera
+from mitd_ros.vision.depth import BitDepth
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"

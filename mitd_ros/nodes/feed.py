@@ -11,10 +11,10 @@ from rclpy.timer import Timer
 from sensor_msgs.msg import CompressedImage, Image
 
 from mitd_ros.errors import MitdError
-from mitd_ros.media.depth import BitDepth
 from mitd_ros.nodes.images import ImageMessage, decode, seconds
 from mitd_ros.nodes.parameters import Option
 from mitd_ros.nodes.subscription import MatchedSubscription
+from mitd_ros.vision.depth import BitDepth
 
 OPTIONS = {
     "image_transport": Option(

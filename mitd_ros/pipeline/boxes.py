@@ -3,8 +3,8 @@
 import numpy as np
 
 from mitd_ros.errors import MitdError
+from mitd_ros.pipeline.canvas import Canvas
 from mitd_ros.pipeline.catalogue import Side
-from mitd_ros.pipeline.frames import Canvas
 from mitd_ros.vision.geometry import rectify, warp_onto
 from mitd_ros.vision.template import make_template
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from mitd_ros.pipeline.canvas import SMALLEST, Canvas
 from mitd_ros.pipeline.confirmation import Fit
 from mitd_ros.pipeline.faces import Face, axes, stretch
-from mitd_ros.pipeline.frames import SMALLEST, Canvas
+from mitd_ros.vision.camera import Camera
 from mitd_ros.vision.evidence import CORRELATION, MODEL_CONTRAST
-from mitd_ros.vision.geometry import area, rectify
+from mitd_ros.vision.geometry import area, rectify, region_corners
 
 MOST_VIEWS = 16
 _NEW_SHAPE = 0.15  # the log of a stretch that makes a view worth keeping: about 30 degrees from the front
@@ -60,12 +61,29 @@ def _hidden_share(fit: Fit) -> float:
     return float((textured & (cells[CORRELATION] < 0.4)).sum() / max(textured.sum(), 1))
 
 
-class Capture:
-    """Give `views` and `regions` to `Library.enroll`. The first view is the box in the first image."""
+def _straightened(seen: Canvas) -> Canvas:
+    return Canvas(seen.lens.crop(seen.image, 0, 0, *seen.shape[::-1]), None) if seen.lens else seen
 
-    def __init__(self, image: np.ndarray, box: Any) -> None:
-        canvas = Canvas(image, None)
-        face = Face(canvas, box, np.inf, "the box")
+
+def _straightened_region(seen: Canvas, region: Any) -> np.ndarray:
+    """A box stays a box: it touches the middles of an object's bent edges."""
+    corners = region_corners(region, seen.image.shape, "the box")
+    if np.ndim(region) > 1:
+        return seen.from_frame(corners)
+    (_, top), (right, _), (_, bottom), (left, _) = seen.from_frame((corners + np.roll(corners, -1, axis=0)) / 2)
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+
+
+class Capture:
+    """Give `views` and `regions` to `Library.enroll`. The first view is the box in the first image.
+
+    With a `camera`, the views are free of its distortion, as a pose needs them to be.
+    """
+
+    def __init__(self, image: np.ndarray, box: Any, camera: Camera | None = None) -> None:
+        self._camera, seen = camera, Canvas(image, camera)
+        canvas = _straightened(seen)
+        face = Face(canvas, _straightened_region(seen, box), np.inf, "the box")
         self._side = _Side(face, _sharpness(canvas, face.first), [_View(canvas.image.copy(), face.first)])
         self._sides, self._sought = [self._side], 0
         self._strips: list[Face] = []
@@ -80,7 +98,8 @@ class Capture:
         return [view.corners for side in self._sides for view in side.views]
 
     def update(self, image: np.ndarray, stamp: float) -> CaptureProgress:
-        canvas = Canvas(image, None)
+        seen = Canvas(image, self._camera)
+        canvas = _straightened(seen)
         fit = self._follow(canvas, stamp) if min(canvas.shape) >= SMALLEST else None
         turned = self._turn_to_next_side(canvas, stamp)
         if turned:
@@ -91,7 +110,7 @@ class Capture:
         else:
             hint = "lost; turn the object back to how it was last followed"
         following, count = bool(fit or turned), len(self.views)
-        corners, full = self._side.face.corners if following else None, count >= MOST_VIEWS
+        corners, full = seen.to_frame(self._side.face.corners) if following else None, count >= MOST_VIEWS
         return CaptureProgress(following, count, corners, "enough views" if full else hint, full)
 
     def _follow(self, canvas: Canvas, stamp: float) -> Fit | None:

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from mitd_ros.pipeline.canvas import SMALLEST, Canvas
 from mitd_ros.pipeline.catalogue import Targets
 from mitd_ros.pipeline.detection import Detection
-from mitd_ros.pipeline.frames import SMALLEST, Canvas, Stopwatch
 from mitd_ros.pipeline.reporting import report
 from mitd_ros.pipeline.rivalry import settle
 from mitd_ros.pipeline.search import Search
+from mitd_ros.pipeline.stopwatch import Stopwatch
 from mitd_ros.pipeline.warm_up import warm_up
 from mitd_ros.settings import Settings
 from mitd_ros.vision.camera import Camera

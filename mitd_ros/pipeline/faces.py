@@ -4,9 +4,9 @@ import numpy as np
 
 from mitd_ros.errors import MitdError
 from mitd_ros.pipeline.boxes import side_in
+from mitd_ros.pipeline.canvas import Canvas
 from mitd_ros.pipeline.confirmation import Fit
 from mitd_ros.pipeline.following import find_again, follow
-from mitd_ros.pipeline.frames import Canvas
 from mitd_ros.pipeline.track import Track
 from mitd_ros.settings import Settings
 from mitd_ros.vision.evidence import CORRELATION, MODEL_CONTRAST, SEEN_CONTRAST, examine

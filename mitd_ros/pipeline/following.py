@@ -6,9 +6,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from mitd_ros.pipeline.canvas import SMALLEST, Canvas
 from mitd_ros.pipeline.catalogue import Side
 from mitd_ros.pipeline.confirmation import Effort, Fit, confirm
-from mitd_ros.pipeline.frames import SMALLEST, Canvas
 from mitd_ros.pipeline.imitation import is_imitation
 from mitd_ros.vision.geometry import box_corners, shift, warp_onto
 from mitd_ros.vision.pyramid import Pyramid

@@ -56,7 +56,7 @@ def _prevails(cells: np.ndarray, rivals: np.ndarray) -> np.ndarray:
 def _other_print(fit: Fit, frame: Pyramid, other: np.ndarray, differs: np.ndarray) -> bool:
     """Whether one of the patches that disagree is a label within the target, or a panel that ends at its edge."""
     model, correlation = fit.cells[MODEL_CONTRAST], fit.cells[CORRELATION]
-    solid = cv2.morphologyEx(other.astype(np.uint8), cv2.MORPH_OPEN, _PATCH)
+    solid = cv2.morphologyEx(other.astype(np.uint8), cv2.MORPH_OPEN, _PATCH if other.size > 200 else _PATCH[:1])
     _, parts, boxes, _ = cv2.connectedComponentsWithStats(solid, connectivity=4)
     for number, (left, top, width, height, count) in enumerate(boxes.tolist()[1:], 1):
         part = parts == number

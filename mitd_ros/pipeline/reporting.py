@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
+from mitd_ros.pipeline.canvas import Canvas
 from mitd_ros.pipeline.confirmation import Fit
 from mitd_ros.pipeline.detection import Detection
-from mitd_ros.pipeline.frames import Canvas
 from mitd_ros.pipeline.pose_filter import PoseChooser
 from mitd_ros.vision.geometry import SQUARE, warp_onto
 from mitd_ros.vision.pose import planar_poses

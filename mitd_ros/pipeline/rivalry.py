@@ -10,6 +10,7 @@ from mitd_ros.vision.evidence import PROOF
 from mitd_ros.vision.geometry import area, overlap
 
 _HOLD = 0.03  # of agreement
+_SIZED = 0.4  # of agreement, for the side that gives a pose
 _DECISIVE = 1.0  # cells' worth of proof that only one of two look-alikes has
 
 
@@ -52,7 +53,9 @@ def settle(fits: Sequence[Fit], held: Sequence[Fit] = ()) -> list[Fit]:
     """
     kept: list[Fit] = []
     doubted = set()
-    for fit in sorted([*held, *fits], key=lambda fit: -fit.agreement - _HOLD * (fit in held)):
+    for fit in sorted(
+        [*held, *fits], key=lambda fit: -fit.agreement - _HOLD * (fit in held) - _SIZED * bool(fit.side.size)
+    ):
         winner = next((better for better in kept if _displaces(better, fit)), None)
         if winner is None:
             kept.append(fit)

@@ -10,9 +10,9 @@ import numpy as np
 
 from mitd_ros.pipeline.catalogue import Catalogue
 from mitd_ros.pipeline.confirmation import Effort, Fit, confirm
-from mitd_ros.pipeline.frames import Stopwatch
 from mitd_ros.pipeline.imitation import is_imitation
 from mitd_ros.pipeline.slices import Slice, slices_of
+from mitd_ros.pipeline.stopwatch import Stopwatch
 from mitd_ros.settings import Settings
 from mitd_ros.vision.consensus import ANCHOR, SUPPORT, TEMPLATE, WARP, guess_warps
 from mitd_ros.vision.geometry import overlap

@@ -3,7 +3,6 @@
 They keep the scale space in the processor's cache, and let the work be shared among threads or spread over frames.
 """
 
-import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,7 +14,6 @@ from mitd_ros.vision.sift import Features, Sift
 
 USUAL_PIXELS = 640 * 480
 _MARGIN = 16  # of context, for the features near a slice's edge
-_USUAL_INTERVAL = 1 / 30
 
 
 class Slice(NamedTuple):
@@ -68,15 +66,14 @@ class Rota:
     """Hands out a frame's slices in turn, so that each is searched once a period."""
 
     def __init__(self) -> None:
-        self._stamp, self._owed, self._next = math.nan, 0.0, 0
+        self._owed, self._next = 0.0, 0
 
-    def due(self, shape: tuple[int, int], stamp: float, period: float) -> Sequence[Slice]:
-        slices, elapsed, self._stamp = slices_of(*shape), stamp - self._stamp, stamp
-        if not elapsed < period:
+    def due(self, shape: tuple[int, int], elapsed: float, period: float) -> Sequence[Slice]:
+        slices = slices_of(*shape)
+        if elapsed >= period:
             self._owed = 0.0
             return slices
-        # A camera whose stamps stand still must not hide newcomers for ever.
-        self._owed += len(slices) * (elapsed or _USUAL_INTERVAL) / period
+        self._owed += len(slices) * elapsed / period
         first, count = self._next, min(int(self._owed), len(slices))
         self._owed, self._next = self._owed - count, (first + count) % len(slices)
         return [slices[turn % len(slices)] for turn in range(first, first + count)]

@@ -26,6 +26,8 @@ class Track:
     """The agreement of its recent fits."""
     held: bool = False
     """Whether the last frame confirmed it."""
+    unseen: float = 0.0
+    """Seconds since it was last confirmed, which pass even where the stamps stand still."""
     vetted: bool = False
     """Whether it has been seen whole and near enough to rule out a look-alike, and held ever since."""
     velocity: np.ndarray = field(default_factory=lambda: np.zeros((4, 2)))
@@ -56,7 +58,7 @@ class Track:
             self.drift = self.drift + min(1, elapsed / 0.1) * (mean - self.drift)
         self.vetted = (self.vetted and self.held) or (fit.cells[0].size >= FEWEST_CELLS and fit.is_whole)
         self.usual = max(fit.agreement, 0.9 * self.usual + 0.1 * fit.agreement)
-        self.side, self.corners, self.stamp = fit.side, fit.corners, stamp
+        self.side, self.corners, self.stamp, self.unseen = fit.side, fit.corners, stamp, 0.0
 
     def restart(self, corners: np.ndarray, stamp: float) -> None:
         """Go on from here at rest, after a break in time or in the camera."""
@@ -70,6 +72,6 @@ def pair_up(tracks: Sequence[Track], fits: Sequence[Fit], stamp: float) -> dict[
         (track.surprise(fit, stamp), track, fit) for track in tracks for fit in fits if track.side.name == fit.side.name
     ]
     for surprise, track, fit in sorted(options, key=lambda option: option[0]):
-        if fit not in pairs and track not in pairs.values() and surprise < 1.5 + 15 * (stamp - track.stamp):
+        if fit not in pairs and track not in pairs.values() and surprise < 1.5 + 15 * track.unseen:
             pairs[fit] = track
     return pairs

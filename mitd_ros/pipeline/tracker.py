@@ -1,6 +1,7 @@
 """Follows targets from frame to frame, and searches only as much as it must."""
 
 import math
+import unicodedata
 from numbers import Real
 from typing import Any
 
@@ -8,21 +9,24 @@ import numpy as np
 
 from mitd_ros.errors import MitdError
 from mitd_ros.pipeline.boxes import side_in
+from mitd_ros.pipeline.canvas import SMALLEST, Canvas
 from mitd_ros.pipeline.catalogue import Catalogue, Targets
 from mitd_ros.pipeline.confirmation import Fit
 from mitd_ros.pipeline.detection import Detection
 from mitd_ros.pipeline.following import find_again, follow, is_beyond_doubt, sharpened
-from mitd_ros.pipeline.frames import SMALLEST, Canvas, Stopwatch
 from mitd_ros.pipeline.reporting import report
 from mitd_ros.pipeline.rivalry import are_look_alikes, settle
 from mitd_ros.pipeline.search import Search
 from mitd_ros.pipeline.slices import Rota
+from mitd_ros.pipeline.stopwatch import Stopwatch
 from mitd_ros.pipeline.track import Track, pair_up
 from mitd_ros.pipeline.warm_up import warm_up
 from mitd_ros.settings import Settings
 from mitd_ros.vision.camera import Camera
 from mitd_ros.vision.geometry import region_corners, resizing, transform, whole
 from mitd_ros.vision.sift import Sift, in_template
+
+_USUAL_INTERVAL = 1 / 30  # stands in where the stamps do not advance
 
 
 class Tracker:
@@ -41,9 +45,14 @@ class Tracker:
         self._box: Catalogue | None = None
         self._search, self._rota = Search(), Rota()
         self._tracks: list[Track] = []
-        self._ids = 0
+        self._ids, self._elapsed = 0, 0.0
         self._before: tuple[Canvas, float] | None = None
         warm_up(library)
+
+    @property
+    def ids(self) -> set[int]:
+        """Of the tracks that are held, and of the lost ones that may come back."""
+        return {track.id for track in self._tracks}
 
     def update(self, image: np.ndarray, stamp: float, camera: Camera | None = None) -> list[Detection]:
         """The targets that this frame confirms, by track id. `stamp` is in seconds."""
@@ -73,6 +82,7 @@ class Tracker:
 
     def lock(self, name: str) -> None:
         """Look for this enrolled target only."""
+        name = unicodedata.normalize("NFC", name.strip())
         if not self.library.catalogue.only(name).sides:
             raise MitdError(f"no target named {name!r} is enrolled")
         self.locked, self._box = name, None
@@ -105,16 +115,19 @@ class Tracker:
     def _carry_over(self, canvas: Canvas, stamp: float, catalogue: Catalogue) -> None:
         """Drop the tracks that have ended, and take the rest across a jump in time or a change of the camera."""
         (before, then), self._before = self._before or (canvas, stamp), (canvas, stamp)
-        if stamp < then or before.lens is not canvas.lens or before.image.shape[:2] != canvas.image.shape[:2]:
-            scaling, self._rota = resizing(before.image.shape, canvas.image.shape), Rota()
-            self._tracks = [track for track in self._tracks if track.held or self._box or stamp >= then]
-            for track in self._tracks:
-                track.restart(canvas.from_frame(transform(scaling, before.to_frame(track.corners))), stamp)
+        self._elapsed = stamp - then if stamp > then else _USUAL_INTERVAL
+        for track in self._tracks:
+            track.unseen += self._elapsed
         self._tracks = [
             track
             for track in self._tracks
-            if track.side in catalogue and (track.held or self._box or stamp - track.stamp <= self.settings.memory)
+            if track.side in catalogue
+            and (track.held or self._box or (stamp >= then and track.unseen <= self.settings.memory))
         ]
+        if stamp < then or before.lens is not canvas.lens or before.image.shape[:2] != canvas.image.shape[:2]:
+            scaling = resizing(before.image.shape, canvas.image.shape)
+            for track in self._tracks:
+                track.restart(canvas.from_frame(transform(scaling, before.to_frame(track.corners))), stamp)
 
     def _follow(self, canvas: Canvas, stamp: float) -> dict[Fit, Track]:
         owners, least = {}, self.settings.min_score
@@ -139,7 +152,7 @@ class Tracker:
     ) -> dict[Fit, Track]:
         """Search the whole frame if nothing is held or a track has gone or come back, else the slices that are due."""
         steady = bool(owners) and set(owners.values()) == {track for track in self._tracks if track.held}
-        slices, found = self._rota.due(canvas.shape, stamp, self.settings.search_period if steady else 0), []
+        slices, found = self._rota.due(canvas.shape, self._elapsed, self.settings.search_period if steady else 0), []
         if slices:
             frame, self.searched = canvas.whole(), True
             watch.lap("prepare")
@@ -159,6 +172,8 @@ class Tracker:
         names = {track.side.name for track in strays}
         settled = {fit: owners[fit] for fit in fits if fit in owners and fit.side.name not in names}
         open_fits = [fit for fit in fits if fit not in settled]
+        stale = [track for track in strays if track.unseen > max(self.settings.memory, 1)]  # held before a long gap
+        self._tracks = [track for track in self._tracks if track not in stale]
         settled |= pair_up([track for track in self._tracks if track.side.name in names], open_fits, stamp)
         for fit in open_fits:
             if fit not in settled:

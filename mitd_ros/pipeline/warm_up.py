@@ -5,10 +5,11 @@ from functools import cache
 import cv2
 import numpy as np
 
+from mitd_ros.pipeline.canvas import Canvas
 from mitd_ros.pipeline.catalogue import Catalogue, Side, Targets
-from mitd_ros.pipeline.frames import Canvas, Stopwatch
 from mitd_ros.pipeline.reporting import report
 from mitd_ros.pipeline.search import Search
+from mitd_ros.pipeline.stopwatch import Stopwatch
 from mitd_ros.settings import Settings
 from mitd_ros.vision.camera import Camera
 from mitd_ros.vision.geometry import whole

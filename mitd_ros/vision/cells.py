@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from mitd_ros.vision.jit import step
-from mitd_ros.vision.lanes import WIDTH, floor, if_above, load, load_rows, ramp, spread, store, total
-from mitd_ros.vision.pyramid import Pyramid, minimum, sample
+from mitd_ros.vision.lanes import WIDTH, floor, if_above, load, load_rows, minimum, ramp, spread, store, total
+from mitd_ros.vision.pyramid import Pyramid, sample
 from mitd_ros.vision.template import CELL
 
 PIXELS = CELL * CELL

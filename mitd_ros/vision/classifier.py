@@ -9,9 +9,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mitd_ros import limits
 from mitd_ros.errors import MitdError
 from mitd_ros.vision.geometry import shift, shrink, whole
+from mitd_ros.vision.images import checked
 from mitd_ros.vision.pyramid import Pyramid, gaussian_pyramid
 from mitd_ros.vision.tangent import Steps, align
 
@@ -121,14 +121,10 @@ def _distinct(order: np.ndarray, owners: np.ndarray, warps: np.ndarray) -> np.nd
 
 
 def _resized(image: np.ndarray, what: str) -> np.ndarray:
-    if not isinstance(image, np.ndarray) or image.dtype not in (np.uint8, np.uint16):
-        kind = getattr(image, "dtype", type(image).__name__)
-        raise MitdError(f"{what} must be a NumPy array of uint8 or uint16, not {kind}")
-    if image.shape[2:] not in ((), (1,), (3,), (4,)) or image.ndim < 2 or min(image.shape[:2]) < _SMALLEST:
-        raise MitdError(f"{what} must be grey, BGR or BGRA and {_SMALLEST} pixels a side, not of shape {image.shape}")
-    limits.check_pixels(image.shape[1], image.shape[0], what)
-    small = shrink(image, _SIDE, _SIDE)
-    return small if small.dtype == np.uint8 else (small >> max(int(small.max()).bit_length() - 8, 0)).astype(np.uint8)
+    image = checked(image, what)
+    if min(image.shape[:2]) < _SMALLEST:
+        raise MitdError(f"{what} must be at least {_SMALLEST} pixels a side, not of shape {image.shape}")
+    return shrink(image, _SIDE, _SIDE)
 
 
 def _octaves(image: np.ndarray) -> Pyramid:

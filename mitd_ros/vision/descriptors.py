@@ -9,8 +9,8 @@ import numpy as np
 
 from mitd_ros.vision.jit import kernel, step
 from mitd_ros.vision.keypoints import LEVEL, SIGMA, X, Y
-from mitd_ros.vision.lanes import WIDTH, floor, load, root, spread, store
-from mitd_ros.vision.pyramid import maximum, minimum, sample
+from mitd_ros.vision.lanes import WIDTH, floor, load, maximum, minimum, root, spread, store
+from mitd_ros.vision.pyramid import sample
 from mitd_ros.vision.scale_space import LEVELS
 
 LENGTH = 200

@@ -10,9 +10,9 @@ from mitd_ros.vision.pyramid import Pyramid
 from mitd_ros.vision.template import CELL
 
 CORRELATION, DETAIL, MODEL_CONTRAST, SEEN_CONTRAST, SHAPE, PROOF, BRIGHTNESS = range(7)
-"""Of a cell: the correlation of its grey values, and of its gradients across its main direction; the
-standard deviations of template and frame (0 where not compared); from 0 to 1, how far it is more than an edge
-and how far it speaks for the target; and the frame's mean."""
+"""Of a cell: the correlation of its grey values, and of its gradients across its main direction; the standard
+deviations of template and frame (0 where not compared); from 0 to 1, how far it is more than an edge and how far it
+speaks for the target; and the frame's mean."""
 
 
 @step

@@ -85,8 +85,8 @@ def region_corners(region: Any, shape: tuple[int, ...], what: str) -> np.ndarray
         raise MitdError(f"{what} must be a box (x, y, width, height) or four corners (x, y), not {region!r}")
     corners = box_corners(*numbers) if numbers.ndim == 1 else numbers
     edges = np.roll(corners, -1, axis=0) - corners
-    if np.linalg.norm(edges, axis=1).min() < 12 or (numbers.ndim == 1 and numbers[2:].min() < 0):
-        raise MitdError(f"{what} must be at least 12 pixels wide and high")
+    if np.linalg.norm(edges, axis=1).min() < 16 or (numbers.ndim == 1 and numbers[2:].min() < 0):
+        raise MitdError(f"{what} must be at least 16 pixels wide and high")
     if (edges[:, 0] * np.roll(edges[:, 1], -1) <= edges[:, 1] * np.roll(edges[:, 0], -1)).any():
         raise MitdError(f"{what} must go clockwise: top left, top right, bottom right, bottom left")
     frame = outline(whole(shape))

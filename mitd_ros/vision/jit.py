@@ -8,14 +8,15 @@ from typing import Any
 
 import numba
 
+from mitd_ros.errors import MitdError
+
 
 def _cache_folder() -> Path:
-    """A folder of the user's, named for the source of all kernels.
+    """A folder of the user's, named for the source of this layer.
 
-    Numba notices a change in a kernel's own file, but not in a kernel that it calls.
+    Numba notices a change in a kernel's own file, but not in a kernel or constant that it uses.
     """
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    digest = hashlib.sha256(b"".join(source for source in sources if b"numba" in source or b".jit " in source))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
     home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
     return Path(os.environ.get("NUMBA_CACHE_DIR") or home / "mitd_ros") / digest.hexdigest()[:16]
 
@@ -30,6 +31,8 @@ def kernel(function: Callable[..., Any]) -> Any:
     others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE  # type: ignore[attr-defined]
     try:
         return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    except RuntimeError as error:
+        raise MitdError(f"cannot keep compiled code in {_CACHE}; set NUMBA_CACHE_DIR to a writable folder") from error
     finally:
         numba.config.CACHE_DIR = others  # type: ignore[attr-defined]
 

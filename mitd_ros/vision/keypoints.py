@@ -4,8 +4,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mitd_ros.vision.jit import kernel, step
-from mitd_ros.vision.lanes import WIDTH, bits_above, if_above, load, ramp, store
-from mitd_ros.vision.pyramid import Pyramid, maximum, minimum
+from mitd_ros.vision.lanes import WIDTH, bits_above, if_above, load, maximum, minimum, ramp, store
+from mitd_ros.vision.pyramid import Pyramid
 from mitd_ros.vision.scale_space import BASE_BLUR, GREY, LEVELS, STEPS
 
 X, Y, SIGMA, LEVEL, STRENGTH = range(5)

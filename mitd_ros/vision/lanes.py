@@ -14,6 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from mitd_ros.vision.jit import step
+
 WIDTH = 16
 _INT, _FLOAT = ir.IntType(32), ir.FloatType()
 _FLOATS, _INTS = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(_INT, WIDTH)
@@ -159,6 +161,16 @@ def if_above(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
         return code.ir.select(code.ir.fcmp_ordered(">", code.lanes(0), code.lanes(1)), code.lanes(2), code.lanes(3))
 
     return _typed(_LANES, (a, b, then, otherwise), emit)
+
+
+@step
+def maximum(a: Any, b: Any) -> Any:
+    return if_above(a, b, a, b)
+
+
+@step
+def minimum(a: Any, b: Any) -> Any:
+    return if_above(b, a, a, b)
 
 
 @intrinsic

@@ -3,8 +3,19 @@
 import numpy as np
 
 from mitd_ros.vision.jit import kernel, step
-from mitd_ros.vision.lanes import WIDTH, floor, if_above, load, lowest, prefetch, ramp, spread, squared_distances, store
-from mitd_ros.vision.pyramid import minimum
+from mitd_ros.vision.lanes import (
+    WIDTH,
+    floor,
+    if_above,
+    load,
+    lowest,
+    minimum,
+    prefetch,
+    ramp,
+    spread,
+    squared_distances,
+    store,
+)
 from mitd_ros.vision.sift import CODE
 
 MOST_COMPARED = 4096

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mitd_ros.vision.jit import step
-from mitd_ros.vision.lanes import WIDTH, floor, gather_pairs, if_above
+from mitd_ros.vision.lanes import WIDTH, floor, gather_pairs, maximum, minimum
 
 
 class Pyramid(NamedTuple):
@@ -52,16 +52,6 @@ def gaussian_pyramid(image: np.ndarray) -> Pyramid:
     for index in range(1, len(pyramid.levels)):
         finer = cv2.pyrDown(finer, dst=pyramid.level(index))
     return pyramid
-
-
-@step
-def maximum(a: Any, b: Any) -> Any:
-    return if_above(a, b, a, b)
-
-
-@step
-def minimum(a: Any, b: Any) -> Any:
-    return if_above(b, a, a, b)
 
 
 @step

@@ -105,7 +105,7 @@ def test_time_that_jumps_back_and_frames_of_other_sizes_do_no_harm():
     ("box", "cause"),
     [
         ((700, 0, 90, 90), "outside"),
-        ((9, 9, 5, 90), "12 pixels"),
+        ((9, 9, 5, 90), "16 pixels"),
         ((1, 2, 3), "must be a box"),
         ((0, 0, 90, 90), "blank"),
     ],

@@ -53,7 +53,7 @@ def test_a_third_of_a_target_is_enough(shelf):
 
 @pytest.mark.parametrize("wall", ["brick", "camera", "grass", "gravel", "hubble_deep_field", "rocket", "text"])
 def test_nothing_is_found_in_clutter_or_a_mirror(shelf, wall):
-    assert names(Detector(shelf), scene((PICTURES["coffee"][:, ::-1].copy(), {}), wall=wall)[0]) == []
+    assert names(Detector(shelf), scene((PICTURES["astronaut"][:, ::-1].copy(), {}), wall=wall)[0]) == []
 
 
 @pytest.mark.parametrize("shared", [np.s_[:85], np.s_[40:220, 140:320]], ids=["banner", "logo"])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from staging import PICTURES, WIDTH, scene
 
-from mitd_ros import Camera, Detector, Tracker
+from mitd_ros import Camera, Capture, Detector, Library, Tracker
 from mitd_ros.media.scenes import DEMO_K
 from mitd_ros.vision.pose import pose_difference
 
@@ -80,3 +80,16 @@ def test_the_pose_of_a_small_target_does_not_flip(shelf):
         frame, (truth,) = scene(("coffee", {"size": 80, "tilt": 25, "centre": (300 + index, 240)}), seed=index, noise=5)
         (found,) = tracker.update(frame, index / 30, Camera(DEMO_K))
         assert misfit(found.pose, truth.pose(WIDTH))[1] < 5
+
+
+def test_a_capture_through_a_wide_lens_gives_the_true_range(tmp_path):
+    camera = Camera(DEMO_K, [-0.3, 0.08, 0, 0, 0])
+    lens, library = camera.lens((480, 640)), Library(tmp_path)
+    ideal, (truth,) = scene(("coffee", {"size": 420}), shape=lens.shape, blur=0)
+    pixels = np.stack(np.meshgrid(np.arange(640), np.arange(480)), -1).reshape(-1, 2)
+    frame = cv2.remap(ideal, lens.to_canvas(pixels).reshape(480, 640, 2).astype(np.float32), None, cv2.INTER_LINEAR)
+    middles = lens.to_frame((truth.corners + np.roll(truth.corners, 1, axis=0)) / 2)
+    capture = Capture(frame, (*(middles.min(0) + 0.5), *np.ptp(middles, axis=0)), camera)
+    library.enroll("coffee", capture.views, regions=capture.regions, width=WIDTH)
+    (found,) = Detector(library).detect(frame, camera)
+    assert misfit(found.pose, truth.pose(WIDTH))[0] < 0.5

@@ -5,8 +5,8 @@ from staging import PICTURES, error, flavour, scene
 
 from mitd_ros import Camera, Library, MitdError, Tracker
 from mitd_ros.media.scenes import DEMO_K, backdrop, paste, place
+from mitd_ros.pipeline.canvas import Canvas
 from mitd_ros.pipeline.following import follow
-from mitd_ros.pipeline.frames import Canvas
 
 
 def drifting(index, **options):
@@ -177,7 +177,7 @@ def test_a_box_follows_a_plain_object_and_finds_it_again(tmp_path):
 
 @pytest.mark.parametrize(
     ("box", "cause"),
-    [((0, 0, 60, 60), "blank"), ((900, 0, 60, 60), "outside"), ((5, 5, 3, 60), "12 pixels"), ("x", "four corners")],
+    [((0, 0, 60, 60), "blank"), ((900, 0, 60, 60), "outside"), ((5, 5, 3, 60), "16 pixels"), ("x", "four corners")],
 )
 def test_a_bad_box_is_refused(shelf, box, cause):
     tracker = Tracker(shelf)
@@ -207,3 +207,24 @@ def test_a_held_flavour_keeps_its_name_while_its_label_is_hidden(tmp_path):
     hidden = np.vstack([clear[:240], backdrop("grass")[240:]])
     for index, frame in enumerate([clear, clear, hidden, hidden, hidden]):
         assert [(one.name, one.track_id) for one in tracker.update(frame, index / 3)] == [("Wild cherry", 1)]
+
+
+def test_ids_end_after_a_long_gap_and_where_the_stamps_stand_still(shelf):
+    tracker = Tracker(shelf)
+    here, there = (scene(("coffee", {"size": 150, "centre": centre}))[0] for centre in ((100, 100), (530, 380)))
+    tracker.update(here, 0)
+    assert seen(tracker.update(here, 1000)) == [("coffee", 1, "held")]
+    assert (seen(tracker.update(there, 3600)), tracker.lost) == ([("coffee", 2, "acquired")], [(1, "coffee")])
+    for _ in range(50):
+        tracker.update(np.zeros_like(here), 3600)
+    assert tracker.ids == set()
+
+
+def test_the_side_with_a_size_is_reported_when_two_are_in_view(tmp_path):
+    library, faces = Library(tmp_path), [cv2.resize(PICTURES[name], (300, 300)) for name in ("coffee", "astronaut")]
+    library.enroll("cube", faces, width=0.2)
+    frame, _ = scene((faces[0], {"centre": (230, 240), "tilt": 45, "axis": 90}), (faces[1], {"centre": (420, 240)}))
+    tracker = Tracker(library)
+    for stamp in (0, 0.3, 0.6):
+        (found,) = tracker.update(frame, stamp, Camera(DEMO_K))
+        assert (found.view, found.pose is not None) == (0, True)

@@ -114,5 +114,5 @@ def test_bad_arguments_are_named(arguments, message):
 
 @pytest.mark.parametrize("crop", ["cow.png", IMAGE / 255, IMAGE[0], IMAGE[:0], IMAGE[:3], np.dstack([IMAGE] * 2)])
 def test_a_bad_crop_is_refused(crop):
-    with pytest.raises(MitdError, match="the crop must be"):
+    with pytest.raises(MitdError, match=r"the crop (must be|is empty)"):
         TemplateClassifier(PLANES).classify(crop)

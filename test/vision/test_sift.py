@@ -16,20 +16,20 @@ def grey(name):
     return cv2.cvtColor(picture(name), cv2.COLOR_BGR2GRAY)
 
 
-def ours(image):
-    features = Sift().extract(image, 600)
+def ours(image, budget):
+    features = Sift().extract(image, budget)
     return features.frames[:, 0], features.codes.astype(np.float32)
 
 
-def opencv(image):
-    keys, descriptors = cv2.SIFT_create(700).detectAndCompute(image, None)
+def opencv(image, budget):
+    keys, descriptors = cv2.SIFT_create(budget).detectAndCompute(image, None)
     return np.float32([key.pt for key in keys]), descriptors
 
 
 def quality(extract, image, affine):
-    """The shares of the features that are found again, and that are matched correctly."""
+    """The shares of the chosen features that are found again, and that are matched correctly."""
     moved = cv2.warpAffine(image, affine, image.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-    (points, codes), (others, other_codes) = extract(image), extract(moved)
+    (points, codes), (others, other_codes) = extract(image, 500), extract(moved, 10_000)
     expected = transform(np.vstack([affine, [0, 0, 1]]), points)
     inside = ((expected > 0) & (expected < image.shape[::-1])).all(1)
     apart = np.linalg.norm(expected[:, None] - others, axis=2)

@@ -1,32 +1,15 @@
-"""A caller's image, checked, and the time that its stages take."""
-
-import time
+"""A frame with its lens taken out."""
 
 import numpy as np
 
-from mitd_ros import limits
 from mitd_ros.errors import MitdError
-from mitd_ros.pipeline.detection import STAGES
 from mitd_ros.vision.camera import Camera
+from mitd_ros.vision.images import checked
 from mitd_ros.vision.lens import Lens
 from mitd_ros.vision.pyramid import Pyramid, gaussian_pyramid, to_grey
 
 SMALLEST = 16
 """Pixels a side. Nothing can be found in less."""
-
-
-def checked(image: np.ndarray, what: str = "the image") -> np.ndarray:
-    """A grey, BGR or BGRA array as uint8. Sixteen-bit values lose the bits below their highest eight in use."""
-    if not isinstance(image, np.ndarray):
-        raise MitdError(f"{what} must be a NumPy array, not {type(image).__name__}")
-    if image.ndim not in (2, 3) or image.shape[2:] not in ((), (1,), (3,), (4,)):
-        raise MitdError(f"{what} must be grey, BGR or BGRA, but its shape is {image.shape}")
-    limits.check_pixels(image.shape[1], image.shape[0], what)
-    if image.dtype != np.uint8:
-        if (image.dtype.kind, image.dtype.itemsize) != ("u", 2):
-            raise MitdError(f"{what} must be uint8 or uint16, not {image.dtype}")
-        image = (image >> max(int(image.max()).bit_length() - 8, 0)).astype(np.uint8)
-    return image[..., 0] if image.shape[2:] == (1,) else image
 
 
 class Canvas:
@@ -54,14 +37,3 @@ class Canvas:
 
     def from_frame(self, points: np.ndarray) -> np.ndarray:
         return self.lens.to_canvas(points) if self.lens else points
-
-
-class Stopwatch:
-    def __init__(self) -> None:
-        self.milliseconds = dict.fromkeys(STAGES, 0.0)
-        self._last = time.perf_counter()
-
-    def lap(self, stage: str) -> None:
-        """Book the time since the last lap to a stage."""
-        before, self._last = self._last, time.perf_counter()
-        self.milliseconds[stage] += 1e3 * (self._last - before)
