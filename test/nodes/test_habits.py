@@ -66,13 +66,13 @@ def test_parameters_change_at_run_time_or_are_refused_with_a_reason(stocked):
     rig.start("detector", memory=2, features=1400.0)
     rig.plug_in()
     rig.connect()
-    partly_hidden = FRAME.copy()
-    partly_hidden[:, :280] = 90
-    assert rig.find(partly_hidden).observations[0].track_id >= 0
+    assert rig.find(FRAME).observations[0].track_id >= 0
     assert rig.set("tracking", False).successful
-    assert rig.find(partly_hidden).observations[0].track_id == -1
+    assert rig.find(FRAME).observations[0].track_id == -1
+    shrinking = (scene(size=size)[0] for size in range(100, 20, -5))
+    faint = next(frame for frame in shrinking if any(found.score < 0.95 for found in rig.show(frame).observations))
     assert rig.set("min_score", 0.99).successful
-    assert rig.show(partly_hidden).observations == []
+    assert rig.show(faint).observations == []
 
     refusals = [("min_score", 1.5, "range"), ("min_score", 2, "0.99"), ("min_score", "high", "a number")]
     refusals += [("features", 500.5, "whole"), ("memory", float("nan"), "memory"), ("library", "/tmp", "read-only")]
