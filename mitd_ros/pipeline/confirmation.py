@@ -43,7 +43,7 @@ class Fit:
     agreement: float
     """From 0 to 1: the mean cubed correlation of the cells."""
     closeness: float
-    """The mean correlation of the cells that agree."""
+    """The mean correlation where the proof is, an octave coarser than the fit, so that blur does not lower it."""
     cells: np.ndarray
     """See `examine`."""
     information: np.ndarray

@@ -14,7 +14,7 @@ from mitd_ros.vision.evidence import BRIGHTNESS, CORRELATION, MODEL_CONTRAST, SE
 from mitd_ros.vision.geometry import transform
 from mitd_ros.vision.pyramid import Pyramid
 
-_PRINT = 0.88  # the closeness from which a patch that differs is other print, rather than relief
+_PRINT = 0.9  # the closeness from which a patch that differs is other print, rather than relief
 _MARK = 0.19  # a logo or a banner covers less
 _ARTWORK = 0.58  # with less in common, other print cannot be told from a cover that ends at the outline
 _LABEL, _PANEL = 0.05, 0.09  # the least other print that counts: within the target, and at its edge
@@ -76,7 +76,8 @@ def is_imitation(fit: Fit, frame: Pyramid) -> bool:
     model, seen, correlation = fit.cells[MODEL_CONTRAST], fit.cells[SEEN_CONTRAST], fit.cells[CORRELATION]
     if model.size < FEWEST_CELLS or fit.closeness < FLAT:
         return False
-    agrees = (correlation > 0.7) & (model > 3)
+    if not (agrees := (correlation > 0.7) & (model > 3)).any():
+        return False
     seen = seen * (model[agrees].sum() / seen[agrees].sum())
     contrast = np.maximum(model, seen) * ((correlation < 0.4) & (seen > 0))
     same = ~_prevails(contrast > 7, agrees)

@@ -87,8 +87,8 @@ def examine(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray) -> 
 @step
 def _sum_up(found: np.ndarray) -> tuple[float, float, float, float]:
     """The proof against what the template could give; how surely the detail correlates in all; the agreement of grey
-    values; and the mean correlation of the cells that agree."""
-    proof = possible = detail = squares = cubes = textured = seen = agreeing = correlations = 0.0
+    values; and the mean correlation where the proof is."""
+    proof = possible = detail = squares = cubes = textured = seen = correlations = 0.0
     for row in range(found.shape[1]):
         for column in range(found.shape[2]):
             cell = found[:, row, column]
@@ -100,17 +100,16 @@ def _sum_up(found: np.ndarray) -> tuple[float, float, float, float]:
                     textured + 1,
                     seen + (cell[SEEN_CONTRAST] > 0),
                 )
-            if cell[MODEL_CONTRAST] > 3 and cell[CORRELATION] > 0.7:
-                agreeing, correlations = agreeing + 1, correlations + cell[CORRELATION]
+            correlations += cell[CORRELATION] * cell[PROOF]
     sureness = max(detail, 0) / (np.sqrt(squares) + 1)
-    return proof / np.sqrt(possible + 5), sureness, cubes / max(seen, textured / 2, 1), correlations / max(agreeing, 1)
+    return proof / np.sqrt(possible + 5), sureness, cubes / max(seen, textured / 2, 1), correlations / (proof + 1e-6)
 
 
 @kernel
 def weigh_evidence(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray) -> tuple[float, float, np.ndarray]:
-    """The log odds that the target is there; how closely the level correlates where it agrees; and its `examine`.
+    """The log odds that the target is there; the closeness of the match where its proof is; and `examine`.
 
-    Proof and sureness count at the best of three octaves, since blur or relief can spoil the finest, and agreement at
+    Proof and sureness count at the best of three octaves, since blur or relief can spoil the finest, the rest at
     the middle one. The weights are a logistic fit to true and false alignments of covers, streets and clutter.
     """
     finest, coarsest = examine(template, level, frame, warp), len(template.levels) - 1
@@ -119,4 +118,4 @@ def weigh_evidence(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarr
     coarse = _sum_up(examine(template, min(level + 4, coarsest), frame, warp))
     proof, sureness = max(fine[0], middle[0], coarse[0]), max(fine[1], middle[1], coarse[1])
     odds = 3.25 * np.log(proof + 0.2) + 9.3 * np.log(sureness + 1) + 4.44 * np.log(middle[2] + 0.03) - 12.3
-    return odds, fine[3], finest
+    return odds, middle[3], finest

@@ -26,7 +26,7 @@ def test_a_worse_picture_gets_a_worse_grade(tmp_path):
     library, sharp = Library(tmp_path), picture("astronaut")
     assert library.enroll("it", [sharp]).grade == "good"
     speck = sharp * 0 + 128
-    speck[230:290, 230:290] = cv2.resize(sharp, (60, 60), interpolation=cv2.INTER_AREA)
+    speck[230:274, 230:274] = cv2.resize(sharp, (44, 44), interpolation=cv2.INTER_AREA)
     report = library.enroll("it", [speck], replace=True)
     assert report.grade == "poor"
     assert report.smallest_size > 100
