@@ -1,7 +1,6 @@
 """Keeps a catalogue in step with the targets of a library, at a cost that follows the change."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,72 +15,71 @@ from mitd_ros.vision.vocabulary import Vocabulary
 _NEWCOMERS = 0.4  # the share of targets that a vocabulary may not have been trained on, or may have lost
 
 
-class _Filed(NamedTuple):
-    sides: dict[int, Side]
-    features: int
-
-
 class Indexer:
     def __init__(self, cache: Cache, load: Callable[[Header], Model | None]) -> None:
         """`load` gives None for a target that cannot be read after all."""
         self._cache, self._load = cache, load
-        self._filed: dict[str, _Filed] = {}
+        self._sides: dict[str, dict[int, Side]] = {}  # by digest
+        self._counts: dict[str, int] = {}  # of the features in the index, by digest
         self._trained: set[str] = set()
         self._numbers = 0
         self.catalogue = Catalogue()
 
     def update(self, headers: Sequence[Header]) -> None:
-        digests = {header.digest for header in headers}
-        if digests == self._filed.keys():
+        digests, index = {header.digest for header in headers}, self.catalogue.index
+        if digests == self._counts.keys():
             return
-        index, gone = self.catalogue.index, self._filed.keys() - digests
         if index is None or not _suits(self._trained, digests):
-            index = self._rebuild(headers)
-        else:
-            entries = self._gather([header for header in headers if header.digest not in self._filed])
-            kept = np.ones(self._numbers, bool)
-            kept[[number for digest in gone for number in self._filed[digest].sides]] = False
-            index = index.changed(entries, index.vocabulary.quantise(entries.codes).ravel(), kept, compact=bool(gone))
-        self._filed = {digest: filed for digest, filed in self._filed.items() if digest in digests}
-        self.catalogue = Catalogue(
-            {n: side for filed in self._filed.values() for n, side in filed.sides.items()}, index
-        )
+            self._counts = {}
+            index = self._from_cache(headers) or self._train(headers)
+        dropped = bool(self._counts.keys() - digests)
+        entries = self._gather([header for header in headers if header.digest not in self._counts])
+        self._sides = {digest: sides for digest, sides in self._sides.items() if digest in digests}
+        self._counts = {digest: self._counts[digest] for digest in self._sides}
+        sides = {number: side for own in self._sides.values() for number, side in own.items()}
+        if index and (dropped or len(entries.codes)):
+            kept = np.zeros(self._numbers, bool)
+            kept[list(sides)] = True
+            index = index.changed(entries, index.vocabulary.quantise(entries.codes).ravel(), kept, dropped)
+        self.catalogue = Catalogue(sides, index)
 
     def _gather(self, headers: Sequence[Header]) -> Entries:
-        """Load targets one by one. One that is filed keeps its sides, which a tracker may be holding."""
+        """Load targets one by one. One that is known keeps its sides, which a tracker may be holding."""
 
         def owned() -> Iterator[tuple[int, Features]]:
             for header in headers:
-                model = self._load(header) or Model([], [])
-                if not (filed := self._filed.get(header.digest)) or len(filed.sides) != len(model.sides):
-                    count = sum(len(features.codes) for features in model.features)
-                    filed = self._filed[header.digest] = _Filed(dict(enumerate(model.sides, self._numbers)), count)
+                model, digest = self._load(header) or Model([], []), header.digest
+                if digest not in self._sides or len(self._sides[digest]) != len(model.sides):
+                    self._sides[digest] = dict(enumerate(model.sides, self._numbers))
                     self._numbers += len(model.sides)
-                yield from zip(filed.sides, model.features, strict=True)
+                self._counts[digest] = sum(len(features.codes) for features in model.features)
+                yield from zip(self._sides[digest], model.features, strict=True)
 
         return Entries.gather(owned())
 
-    def _rebuild(self, headers: Sequence[Header]) -> InvertedFile | None:
+    def _from_cache(self, headers: Sequence[Header]) -> InvertedFile | None:
+        """The index of those targets that the cached vocabulary was trained on, if that suits the library."""
+        cached = self._cache.vocabulary()
+        if cached is None or not _suits(set(cached[1]), {header.digest for header in headers}):
+            return None
+        (vocabulary, words), self._trained = cached, set(cached[1])
+        known = [header for header in headers if header.digest in words]
+
+        def parts() -> Iterator[tuple[Entries, np.ndarray]]:
+            for header in known:
+                if len((entries := self._gather([header])).codes) == len(words[header.digest]):
+                    yield entries, words[header.digest]
+                else:
+                    del self._counts[header.digest]  # learnt again with another result, so it counts as new
+
+        return InvertedFile.of_parts(parts(), vocabulary, np.concatenate([words[header.digest] for header in known]))
+
+    def _train(self, headers: Sequence[Header]) -> InvertedFile | None:
         entries = self._gather(headers)
         if not len(entries.codes):
             return None
-        counts = {header.digest: self._filed[header.digest].features for header in headers}
-        cached = self._cache.vocabulary()
-        if cached and _suits(set(cached[1]), set(counts)):
-            (vocabulary, known), parts = cached, np.split(entries.codes, np.cumsum(list(counts.values()))[:-1])
-            words = np.concatenate(
-                [
-                    known[digest]
-                    if len(known.get(digest, ())) == len(codes) > 0
-                    else vocabulary.quantise(codes).ravel()
-                    for digest, codes in zip(counts, parts, strict=True)
-                ]
-            )
-            self._trained = set(known)
-        else:
-            vocabulary, words = Vocabulary.train(entries.codes)
-            self._cache.keep_vocabulary(vocabulary, counts, words)
-            self._trained = set(counts)
+        (vocabulary, words), self._trained = Vocabulary.train(entries.codes), set(self._counts)
+        self._cache.keep_vocabulary(vocabulary, self._counts, words)
         return InvertedFile.of(entries, vocabulary, words)
 
 

@@ -15,6 +15,8 @@ UNIT = 16384
 """Stored frames are int16, with this many steps to a template's unit."""
 NEIGHBOURS = 8
 _BRANCHES, _WORDS = 3, 6  # how widely a search looks
+_WASTE = 0.1
+_UNREACHABLE = 40  # in every element, this is further from any code than a match can be
 
 
 class Entries(NamedTuple):
@@ -53,14 +55,14 @@ def _copy(
 
 
 @kernel
-def _move(old: Entries, spans: np.ndarray, words: np.ndarray, kept: np.ndarray, new: Entries, to: np.ndarray) -> None:
-    """Append the lists of `words` to their spans in `to`, without the entries of templates that are not `kept`."""
+def _move(old: Entries, spans: np.ndarray, kept: np.ndarray, new: Entries, to: np.ndarray) -> None:
+    """Append each of the `spans` to its own in `to`, without the entries of templates that are not `kept`."""
     owners = old.places.view(np.int32)
-    for word in words:
-        for entry in range(spans[word, 0], spans[word, 1]):
+    for run in range(len(spans)):
+        for entry in range(spans[run, 0], spans[run, 1]):
             if kept[owners[entry, 3]]:
-                _copy(old.codes, old.places, entry, new.codes, new.places, to[word, 1])
-                to[word, 1] += 1
+                _copy(old.codes, old.places, entry, new.codes, new.places, to[run, 1])
+                to[run, 1] += 1
 
 
 @kernel
@@ -70,39 +72,77 @@ def _file(added: Entries, words: np.ndarray, new: Entries, spans: np.ndarray) ->
         spans[word, 1] += 1
 
 
+@kernel
+def _strike(entries: Entries, spans: np.ndarray, kept: np.ndarray) -> int:
+    """Put the codes of templates that are not `kept` out of every query's reach, and count the others."""
+    owners, alive = entries.places.view(np.int32), 0
+    for run in range(len(spans)):
+        for entry in range(spans[run, 0], spans[run, 1]):
+            alive += kept[owners[entry, 3]]
+            for index in range(0 if kept[owners[entry, 3]] else CODE):
+                entries.codes[entry, index] = _UNREACHABLE
+    return alive
+
+
+def _laid_out(sizes: np.ndarray, start: int = 0) -> np.ndarray:
+    """Empty spans with room for these sizes."""
+    return np.repeat(start + np.cumsum(sizes) - sizes, 2).astype(np.int32).reshape(-1, 2)
+
+
 @dataclass(frozen=True)
 class InvertedFile:
-    """Never changes for those who hold it: `changed` writes only past `used`, or into new arrays."""
+    """A version may be searched while the next is made from it. Only the newest may be changed.
+
+    A word has two lists: a main one, and a short one of recent entries that moves to the free end of `entries` when
+    it grows. So a change costs little time and memory, until the waste calls for a compact copy.
+    """
 
     vocabulary: Vocabulary
     entries: Entries
     spans: np.ndarray
-    """(K, 2) int32: where each word's list starts and ends in `entries`."""
-    used: int = 0
+    """(2 K, 2) int32: where the main lists, and then the recent ones, start and end in `entries`."""
+    used: int
+    alive: int
 
     @staticmethod
     def of(entries: Entries, vocabulary: Vocabulary, words: np.ndarray) -> "InvertedFile":
-        empty = InvertedFile(vocabulary, Entries.empty(0), np.zeros((len(vocabulary.words), 2), np.int32))
-        return empty.changed(entries, words, np.zeros(0, bool))
+        return InvertedFile.of_parts([(entries, words)], vocabulary, words)
 
-    def changed(self, added: Entries, words: np.ndarray, kept: np.ndarray, compact: bool = False) -> "InvertedFile":
-        """With these entries filed under these words. Call it on the newest version only.
+    @staticmethod
+    def of_parts(
+        parts: Iterable[tuple[Entries, np.ndarray]], vocabulary: Vocabulary, words: np.ndarray
+    ) -> "InvertedFile":
+        """From entries with their words, which need not all be in memory at once. `words` includes all of theirs."""
+        spans = _laid_out(np.bincount(words, minlength=2 * len(vocabulary.words)))
+        entries = Entries.empty(2 * len(words))  # memory that is never touched costs nothing
+        for part, own in parts:
+            _file(part, own, entries, spans)
+        return InvertedFile(vocabulary, entries, spans, len(words), int(np.diff(spans).sum()))
 
-        The lists that grow move to the spare room, so the cost does not depend on the file's size until that is
-        used up. With `compact` every list moves, which drops all entries of the templates that `kept` does not mark.
-        """
-        growth = np.bincount(words, minlength=len(self.spans))
-        sizes = self.spans[:, 1] - self.spans[:, 0] + growth
-        moved, entries, start = np.flatnonzero(growth), self.entries, self.used
-        if compact or start + sizes[moved].sum() > len(entries.codes):
-            moved, entries, start = np.arange(len(sizes)), Entries.empty(int(1.1 * sizes.sum())), 0
-        spans, ends = self.spans.copy(), start + np.cumsum(sizes[moved])
-        spans[moved] = (ends - sizes[moved])[:, None]
-        _move(self.entries, self.spans, moved, kept, entries, spans)
-        _file(added, words, entries, spans)
-        return InvertedFile(self.vocabulary, entries, spans, start + int(sizes[moved].sum()))
+    def changed(self, added: Entries, words: np.ndarray, kept: np.ndarray, dropped: bool = False) -> "InvertedFile":
+        """With more entries. `kept` marks the templates to keep; `dropped` says whether it has lost any."""
+        alive = len(words) + (_strike(self.entries, self.spans, kept) if dropped else self.alive)
+        spans, entries = self.spans.copy(), self.entries
+        main, recent = np.split(spans, 2)
+        growth = np.bincount(words, minlength=len(recent))
+        sizes, grown = recent[:, 1] - recent[:, 0] + growth, growth > 0
+        used = self.used + int(sizes[grown].sum())
+        if used <= min(len(entries.codes), (1 + _WASTE) * alive):
+            moved = _laid_out(sizes[grown], self.used)
+            _move(entries, recent[grown], kept, entries, moved)
+            recent[grown] = moved
+            _file(added, words, entries, recent)
+        else:
+            sizes += main[:, 1] - main[:, 0]
+            used, spans = int(sizes.sum()), _laid_out(np.append(sizes, 0 * sizes))
+            entries = Entries.empty(2 * used)
+            for lists in (main, recent):
+                _move(self.entries, lists, kept, entries, spans)
+            _file(added, words, entries, spans)
+        return InvertedFile(self.vocabulary, entries, spans, used, alive)
 
     def nearest(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(n, NEIGHBOURS) each: the entries nearest to each code, and their squared distances."""
-        words = self.vocabulary.quantise(codes, _WORDS, _BRANCHES)
-        return nearest_among(codes, words, self.spans, self.entries.codes, NEIGHBOURS)
+        words, count = self.vocabulary.quantise(codes, _WORDS, _BRANCHES), len(self.vocabulary.words)
+        lists = np.hstack([words, np.where(words < 0, words, words + count)])
+        return nearest_among(codes, lists, self.spans, self.entries.codes, NEIGHBOURS)

@@ -52,13 +52,25 @@ def test_k_follows_the_data_and_training_agrees_with_quantising(count):
 
 
 def test_changes_leave_earlier_versions_whole():
-    parts = [clustered(3000, 0), *(clustered(20, seed) for seed in range(1, 12))]
+    parts = [clustered(3000, 0), *(clustered(40, seed) for seed in range(1, 12))]
     versions = [InvertedFile.of(entries(0, parts[0]), *Vocabulary.train(parts[0]))]
     for owner, codes in enumerate(parts[1:], 1):
         words = versions[-1].vocabulary.quantise(codes).ravel()
         versions.append(versions[-1].changed(entries(owner, codes), words, np.ones(owner, bool)))
-    pruned = versions[-1].changed(Entries.empty(0), np.zeros(0, np.int32), np.arange(12) != 3, compact=True)
     for owner, codes in enumerate(parts):
         for number, version in enumerate(versions):
             assert (owners_found(version, codes) == (owner if owner <= number else -1)).all()
-        assert (owners_found(pruned, codes) == (-1 if owner == 3 else owner)).all()
+    assert 1 < len({id(version.entries) for version in versions}) < 5  # most changes copy nothing
+
+
+@pytest.mark.parametrize("gone", [0, 1])
+def test_a_dropped_template_is_never_matched_again(gone):
+    parts = [clustered(3000, 0), clustered(20, 1)]
+    vocabulary, words = Vocabulary.train(np.concatenate(parts))
+    index = InvertedFile.of_parts(
+        zip(map(entries, (0, 1), parts), np.split(words, [3000]), strict=True), vocabulary, words
+    )
+    index = index.changed(Entries.empty(0), np.zeros(0, np.int32), np.arange(2) != gone, dropped=True)
+    nearest, distances = index.nearest(parts[gone])
+    assert (index.entries.places.view(np.int32)[nearest[distances < 45_000], 3] != gone).all()
+    assert (owners_found(index, parts[1 - gone]) == 1 - gone).all()
