@@ -46,6 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
             tell(f"error: {error}")
             code = BAD_INPUT
     search.summarise()
+    if outputs:
+        tell(f"saved the annotated files in the folder {arguments.output}")
     return code
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
         return _enroll_each(arguments)
     if not arguments.sources:
         raise MitdError("give a name and its views, as in `mitd enroll tea front.jpg`, or a folder with --each")
+    if "." in arguments.name and os.path.isfile(arguments.name):
+        raise MitdError(f"{arguments.name} is a file; the name comes first, as in `mitd enroll tea front.jpg`")
     from mitd_ros.cli.views import gather_views
 
     announce_compiling()

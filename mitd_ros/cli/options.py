@@ -106,6 +106,8 @@ def length(text: str) -> float:
     match = re.fullmatch(r"(\d*\.?\d+|\d+\.) *(mm|cm|m|)", text.strip().lower())
     if not match or not float(match[1]):
         raise argparse.ArgumentTypeError(f"{text!r} is not a length such as 0.165 (metres), 16.5cm or 165mm")
+    if not match[2] and float(match[1]) >= 5:
+        raise argparse.ArgumentTypeError(f"give {match[1]} a unit: {match[1]}m, {match[1]}cm or {match[1]}mm")
     return float(match[1]) / _METRES[match[2]]
 
 

@@ -79,12 +79,11 @@ def _follow(source: Source, region: np.ndarray) -> tuple[list[np.ndarray], list[
     """The first frame with its region, and the views that `Capture` keeps while it follows the object from there."""
     frames = iter(progress(source, source.path.name, "frame", source.count))
     first = next(frames)
-    box = region if region.ndim == 1 else np.concatenate((region.min(axis=0), np.ptp(region, axis=0)))
-    capture, followed = mitd_ros.Capture(first.image, tuple(box.tolist())), 0
+    capture, followed = mitd_ros.Capture(first.image, region, first.camera), 0
     for frame in chain([first], frames):
         state = capture.update(frame.image, frame.stamp)
         followed += state.following
         if state.full:
             break
     tell(f"followed the region through {counted(followed, 'frame')} and kept {counted(len(capture.views), 'view')}")
-    return [first.image, *capture.views[1:]], [region, *capture.regions[1:]]
+    return capture.views, list(capture.regions)

@@ -22,7 +22,7 @@ _SIZES = (400, 280, 200, 140, 100, 70, 50, 35)
 _ANGLES = (30, 45, 60, 70, 75)
 _TILTED_SIZE = 200
 _MARGIN = 16
-_ALIKE = 0.35  # the score from which a look-alike is worth a mention
+_ALIKE = 0.4  # the score from which a look-alike is worth a mention
 
 
 def _is_found(search: Search, catalogue: Catalogue, face: Face, long_side: float, angle: float) -> bool:

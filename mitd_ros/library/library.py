@@ -131,7 +131,9 @@ class Library:
             with self._store.writing():
                 old = self._existing(name)
                 if old and not (replace or add):
-                    raise EnrollmentError(f"{name!r} is enrolled already; ask to replace it or to add views")
+                    raise EnrollmentError(
+                        f"{name!r} is enrolled already; set replace to start anew, or add to add views"
+                    )
                 kept = self._store.read(self._store.file_name(name)).views if old and add else ()
                 if old and add and not (width or height):
                     width, height = old.width, old.height

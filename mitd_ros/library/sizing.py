@@ -1,11 +1,13 @@
 """The reference's size in metres, and what a pose from it takes for granted."""
 
+import cv2
 import numpy as np
 
 from mitd_ros.errors import EnrollmentError
 from mitd_ros.library.target import View
 from mitd_ros.library.views import is_marked
 from mitd_ros.vision.geometry import side_lengths
+from mitd_ros.vision.pyramid import to_grey
 
 _TOLERANCE = 0.04  # of proportions
 _STEEPEST = np.log(8)  # no usable photo is more foreshortened
@@ -15,6 +17,16 @@ def _is_rectangle(corners: np.ndarray) -> bool:
     """Its diagonals are equally long and halve each other."""
     radii = np.linalg.norm(corners - corners.mean(0), axis=1)
     return bool(np.ptp(radii) < _TOLERANCE / 4 * radii.mean())
+
+
+def _margin_note(view: View) -> str:
+    """A shop's picture is often padded with one colour, but a book may have a plain border of its own."""
+    grey = to_grey(view.image)
+    x, y, width, height = cv2.boundingRect(np.uint8(1) * (cv2.absdiff(grey, np.full_like(grey, grey[0, 0])) > 24))
+    if is_marked(view) or max(1 - width / grey.shape[1], 1 - height / grey.shape[0]) < 2 * _TOLERANCE:
+        return ""
+    box = ",".join(f"{number * view.shape[1] / grey.shape[1]:.0f}" for number in (x, y, width, height))
+    return f". CHECK THE SIZE: it counts the plain margins too; if they are not the object, mark the region {box}"
 
 
 def metric_size(
@@ -39,7 +51,8 @@ def metric_size(
         return size, f"assumes {words} with the four marked corners, from which view 0 was rectified"
     extent = "the marked part of view 0" if is_marked(view) else "view 0 from edge to edge"
     if distortion < _TOLERANCE:
-        return size, f"assumes {words} that fills {extent}, seen straight on; if it is not, mark its four corners"
+        frontal = "seen straight on; if it is not, mark its four corners"
+        return size, f"assumes {words} that fills {extent}, {frontal}{_margin_note(view)}"
     if view.region is None:
         raise EnrollmentError(
             f"{words} does not have the proportions of view 0 ({across:.0f} x {down:.0f} pixels), so its pose would be "

@@ -58,6 +58,8 @@ def _view(image: np.ndarray, region: Any, what: str) -> View:
     image = checked(image, what)
     rows, columns = image.shape[:2]
     corners = None if region is None else region_corners(region, image.shape, f"the region of {what}")
+    if corners is not None and np.ndim(region) == 1 and (corners[2] > np.array([columns, rows]) * 1.01).any():
+        raise EnrollmentError(f"the box of {what} runs past its {columns}x{rows} pixels; a box is x, y, width, height")
     if image.shape[2:] == (4,) and image[..., 3].min() > 127:
         image = cv2.cvtColor(image, cv2.COLOR_BGRA2BGR)
     object_area = rows * columns if corners is None else area(corners)

@@ -137,7 +137,7 @@ class Capture:
         if sharpness < _SHARP * usual:
             return "blurred; turn it more slowly"
         if fit.agreement < 0.3 or _hidden_share(fit) > _HIDDEN:
-            return "partly hidden; keep hands and glare off it"
+            return "partly hidden, or the box takes in background; keep hands and glare off it"
         if len(self.views) >= MOST_VIEWS:
             return "enough views"
         if is_opening:

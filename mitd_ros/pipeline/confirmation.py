@@ -16,7 +16,7 @@ from mitd_ros.vision.pyramid import Pyramid
 
 FLAT = 0.85
 """The closeness that flat things reach, and buildings and toys seldom do."""
-_SOFTNESS = 4.0  # log odds per unit of a score's logit, so that scores do not crowd at 1
+_SOFTNESS = 6.0  # log odds per unit of a score's logit, so that scores do not crowd at 1
 
 
 class Effort(NamedTuple):

@@ -76,7 +76,7 @@ def sharpened(fit: Fit, frame: Pyramid) -> Fit:
 
 def is_beyond_doubt(fit: Fit, min_score: float) -> bool:
     """Whether what `follow` gave would also convince a search, as it must where no track is held."""
-    return fit.score >= min_score**0.5
+    return fit.score >= min_score**0.64
 
 
 def find_again(side: Side, canvas: Canvas, last: np.ndarray, min_score: float) -> Fit | None:

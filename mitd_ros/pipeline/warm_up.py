@@ -1,10 +1,12 @@
 """Compiles or loads every kernel that a frame can need, so that no live frame waits for that."""
 
+import os
 from functools import cache
 
 import cv2
 import numpy as np
 
+from mitd_ros.errors import MitdError
 from mitd_ros.pipeline.canvas import Canvas
 from mitd_ros.pipeline.catalogue import Catalogue, Side, Targets
 from mitd_ros.pipeline.reporting import report
@@ -29,5 +31,7 @@ def _find_a_pattern() -> None:
 
 def warm_up(library: Targets) -> None:
     """Also has the library load its targets."""
+    if isinstance(library, str | os.PathLike):
+        raise MitdError(f"give a library rather than its folder: Library({str(library)!r})")
     _find_a_pattern()
     _ = library.catalogue

@@ -104,3 +104,23 @@ def test_one_bad_picture_does_not_stop_the_others(mitd, workplace):
 def test_bad_input_is_refused_and_enrols_nothing(mitd, words, cause):
     assert mitd("enroll", *words).refused(cause)
     assert Library().names() == []
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["tea", "front.jpg", "--width", "15"], "15m, 15cm or 15mm"),
+        (["tea", "scene.jpg", "--region", "245,182,405,292"], "x, y, width, height"),
+        (["front.jpg", "left.jpg"], "the name comes first"),
+    ],
+)
+def test_a_likely_slip_is_refused(mitd, words, cause):
+    outcome = mitd("enroll", *words)
+    assert (outcome.code, Library().names()) == (2, [])
+    assert cause in outcome.err
+
+
+def test_plain_margins_are_pointed_out_with_the_region_that_leaves_them_off(mitd):
+    write_image("shop.png", np.pad(scenes.picture("coffee"), ((0, 0), (90, 90), (0, 0)), constant_values=255))
+    assert "mark the region 90,0,600,400" in mitd("enroll", "shop", "shop.png", "--width", "15cm").out
+    assert "margins" not in mitd("enroll", "tight", "front.jpg", "--width", "15cm").out
