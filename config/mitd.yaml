@@ -9,13 +9,13 @@
     image_transport: raw
     # Seconds without a frame after which the silence is explained. Live.
     stall_timeout: 2.0
+    # raw frames use camera_info's K and D, rectified ones its P. auto goes by a topic name like image_rect.
+    geometry: auto
 
 /**/detector:
   ros__parameters:
     # Configure and activate at the start. Turn it off under a lifecycle manager.
     autostart: true
-    # raw frames use camera_info's K and D, rectified ones its P. auto goes by a topic name like image_rect.
-    geometry: auto
 
     # Follow targets from frame to frame. Off, each frame is searched anew. Live, as are the next six.
     tracking: true

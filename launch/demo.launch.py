@@ -23,6 +23,8 @@ ARGUMENTS = {
 
 def start(given):
     actions, library = [SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")], given["library"]
+    if given["source"] and given["output"]:
+        raise ValueError("output is for the bundled clip; for a source, use mitd detect --output or debug_image")
     if not given["source"]:
         actions.append(node("demo", given, parameters=[parameters(given, output=str)]))
         if not library:

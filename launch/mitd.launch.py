@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from launch.actions import Shutdown
 from launch.conditions import IfCondition
 
 from mitd_ros.nodes.launching import SHARE, describe, node, parameters
@@ -25,7 +26,7 @@ def start(given):
     overrides = parameters(given, image_transport=str, library=str, use_sim_time=bool)
     values = [params_file, overrides] if overrides else [params_file]
     return [
-        node("detector", given, parameters=values, publishes_images=True),
+        node("detector", given, parameters=values, publishes_images=True, on_exit=Shutdown()),
         node("enroller", given, parameters=values, condition=IfCondition(given["enroller"])),
     ]
 

@@ -33,6 +33,11 @@ class Calibration:
         self._camera: Camera | None = None
         self._unusable = self._mismatch = ""
 
+    @property
+    def is_expected(self) -> bool:
+        """Whether `camera_info` has a publisher that has not been heard yet."""
+        return bool(self.subscription.publishers) and not self.subscription.received
+
     def camera_for(self, image: np.ndarray) -> Camera | None:
         self._mismatch = ""
         try:
@@ -55,7 +60,7 @@ class Calibration:
             return f"no poses: camera_info on {topic} is unusable ({self._unusable})"
         if conflict := self.subscription.conflict():
             return f"no poses: incompatible QoS on {topic} ({conflict}); remove the qos_overrides of this subscription"
-        return f"no poses: no camera_info on {topic}; calibrate the camera, or remap camera_info"
+        return f"no poses: no camera_info on {topic}; calibrate the camera, remap camera_info, or give the player a calibration"
 
     def _receive(self, info: CameraInfo) -> None:
         try:

@@ -14,11 +14,14 @@ from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
 from mitd_ros.library.names import check_name
 from mitd_ros.library.views import checked_length
+from mitd_ros.limits import MAX_VIEWS
+from mitd_ros.nodes.calibration import Calibration
 from mitd_ros.nodes.feed import Feed, LiveFrame, steady_timer
-from mitd_ros.pipeline.capture import Capture
+from mitd_ros.pipeline.capture import MOST_VIEWS, Capture
 
 _DEFAULT_DURATION = 30.0
 _MAX_DURATION = 3600.0
+_CALIBRATION_WAIT = 1.5  # seconds; without it, a wide lens would bend the template
 
 
 class CaptureServer:
@@ -60,6 +63,8 @@ class CaptureServer:
         checked_length(goal.height or None, "height")
         if goal.replace and goal.add:
             raise MitdError("set replace or add, not both")
+        if goal.add and goal.name in self._library and self._library.info(goal.name).views > MAX_VIEWS - MOST_VIEWS:
+            raise MitdError(f"{goal.name!r} has no room for {MOST_VIEWS} more views; the limit is {MAX_VIEWS}")
         if check_name(goal.name) in self._library and not (goal.replace or goal.add):
             raise MitdError(f"{goal.name!r} is enrolled already; set replace or add")
 
@@ -86,6 +91,8 @@ class _Recording:
         self._node, self._handle = node, handle
         self._started, self._patience = time.monotonic(), values["stall_timeout"]
         self._feed = Feed(node, values, self._follow, colour=True)
+        self._calibration = Calibration(node, self._feed.base, values["geometry"])
+        self._feed.companions.append(self._calibration.subscription)
         self._timer = steady_timer(node, 0.1, self._supervise)
 
     def close(self) -> None:
@@ -101,8 +108,12 @@ class _Recording:
         if self.ended.done():
             return
         if self.capture is None:
+            if self._calibration.is_expected and time.monotonic() - self._started < _CALIBRATION_WAIT:
+                return
             try:
-                self.capture, self._started = Capture(frame.image, tuple(self._handle.request.box)), time.monotonic()
+                camera = self._calibration.camera_for(frame.image)
+                self.capture = Capture(frame.image, tuple(self._handle.request.box), camera)
+                self._started = time.monotonic()
             except MitdError as error:
                 return self._end(str(error))
         progress = self.capture.update(frame.image, frame.stamp)

@@ -118,6 +118,7 @@ class DetectorNode(LifecycleNode):
         if self._engines is None or (name := self._engines.tracker.locked) is None:
             return "was not locked"
         self._engines.tracker.unlock()
+        self.get_logger().info(f"unlocked from {name}")
         return f"unlocked from {name}"
 
 

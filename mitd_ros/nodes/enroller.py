@@ -8,14 +8,14 @@ from rclpy.node import Node
 from mitd_interfaces.msg import Target
 from mitd_interfaces.srv import Enroll, ListTargets, RemoveTarget
 from mitd_ros.library.library import Library
-from mitd_ros.nodes import feed
+from mitd_ros.nodes import calibration, feed
 from mitd_ros.nodes.capture_server import CaptureServer
 from mitd_ros.nodes.interfaces import ViewImages, answering, report_message, view_region
 from mitd_ros.nodes.parameters import LIBRARY, declare
 from mitd_ros.nodes.run import interruptible, spin
 from mitd_ros.pipeline.tracker import Tracker
 
-OPTIONS = {**LIBRARY, **feed.OPTIONS}
+OPTIONS = {**LIBRARY, **feed.OPTIONS, **calibration.OPTIONS}
 
 
 class EnrollerNode(Node):

@@ -1,10 +1,12 @@
 """Between the core's types and those of mitd_interfaces."""
 
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from rclpy.logging import get_logger
 from std_msgs.msg import Header
 
 from mitd_interfaces.msg import LostTrack, Observation, Observations, Report, Timings, View, ViewUse
@@ -70,13 +72,16 @@ def view_region(view: View, what: str) -> Any:
 
 
 def answering(handler: Callable[[Any, Any], str]) -> Callable[[Any, Any], Any]:
-    """A service callback that puts what `handler` returns, or the `MitdError` that it raises, in `message`."""
+    """A service callback that puts what `handler` returns, or the error that it raises, in `message`."""
 
     def answer(request: Any, response: Any) -> Any:
         try:
             response.message, response.success = handler(request, response), True
         except MitdError as error:
             response.message, response.success = str(error), False
+        except Exception as error:  # a fault of ours must not take the node down with it
+            get_logger("mitd_ros").error(traceback.format_exc())
+            response.message, response.success = f"failed with {error!r}", False
         return response
 
     return answer

@@ -81,6 +81,8 @@ def _main(name: str) -> int:
             return 0
         if isinstance(error, ModuleNotFoundError) and str(error.name).startswith("mitd_interfaces"):
             get_logger(name).fatal(NO_INTERFACES)
+        elif isinstance(error, ModuleNotFoundError):
+            get_logger(name).fatal(f"{error}; install the package's dependencies with rosdep, and numba with pip")
         else:
             get_logger(name).fatal(
                 str(error) if isinstance(error, MitdError | TimeoutError) else traceback.format_exc()

@@ -8,6 +8,7 @@ from rclpy.node import Node
 
 from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
+from mitd_ros.library.names import check_name
 from mitd_ros.media.drawing import annotate
 from mitd_ros.nodes import diagnostics, standard_messages
 from mitd_ros.nodes.calibration import Calibration
@@ -64,21 +65,26 @@ class Session:
         self._feed.close()
 
     def lock(self, request: Any) -> str:
-        tracker = self._engines.tracker
+        tracker, library = self._engines.tracker, self._engines.library
         if not request.box:
-            self._engines.library.refresh()  # it may have been enrolled a moment ago
+            if request.name in library and not library.catalogue.only(check_name(request.name)).sides:
+                library.refresh()  # it was enrolled a moment ago
             tracker.lock(request.name)
         elif len(request.box) == 4:
-            (message, _), *later = self._recent.since(request.stamp)
-            image = decode(message, depth=self._feed.depth)
-            camera = self._calibration.camera_for(image)
-            tracker.lock_box(image, tuple(request.box), request.name or "box", camera)
-            for message, stamp in later[:: len(later) // _CATCH_UP + 1]:
-                image = decode(message, depth=self._feed.depth)
-                tracker.update(image, stamp, self._calibration.camera_for(image))
+            self._lock_box(request)
         else:
             raise MitdError(f"a box is x, y, width and height, not {len(request.box)} numbers")
-        return f"locked on {tracker.locked}"
+        outcome = f"locked on {tracker.locked}" + ", the box: it gives a bearing and no pose" * bool(request.box)
+        self._node.get_logger().info(f"{outcome}; nothing else is reported until unlock")
+        return outcome
+
+    def _lock_box(self, request: Any) -> None:
+        tracker, ((message, _), *later) = self._engines.tracker, self._recent.since(request.stamp)
+        image = decode(message, depth=self._feed.depth)
+        tracker.lock_box(image, tuple(request.box), request.name or "box", self._calibration.camera_for(image))
+        later = later[:: len(later) // _CATCH_UP + 1]
+        images = ((decode(message, depth=self._feed.depth), stamp) for message, stamp in later)
+        tracker.catch_up((image, stamp, self._calibration.camera_for(image)) for image, stamp in images)
 
     def _process(self, frame: LiveFrame) -> None:
         header, outputs, engines = frame.message.header, self._outputs, self._engines
@@ -95,7 +101,7 @@ class Session:
 
         if engines.tracker.locked:
             outputs.publish_bearing(header, detections)
-        frames = self._frames.assign(detections, frame.stamp, self._values["memory"])
+        frames = self._frames.assign(detections, tracker.ids if tracker else ())
         self._unnamed = any(frames) and not header.frame_id
         if self._unnamed or not self._values["publish_tf"]:
             frames = [""] * len(frames)
@@ -126,6 +132,8 @@ class Session:
         if not self._watcher.targets and not locked:
             cure = "enrol a target (mitd enroll, or the enroll service), or set library to the folder that has them"
             problems["empty"] = f"the library {self._engines.library.folder} is empty; {cure}"
+        if self._engines.tracker.is_lock_orphaned:
+            problems["lock"] = f"locked on {self._engines.tracker.locked}, which is no longer enrolled; call unlock"
         if self._health.processed and (problem := self._calibration.problem(needed=locked or self._watcher.has_sizes)):
             problems["camera_info"] = problem
         if self._unnamed:

@@ -1,6 +1,6 @@
 """Names for the TF frames of detections."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 
 from mitd_ros.library.names import frame_name
@@ -16,29 +16,23 @@ class FrameNames:
 
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix.strip("/")
-        self._tracks: dict[tuple[str, int], tuple[str, float]] = {}
-        """The frame and last stamp of each track."""
+        self._by_track: dict[int, str] = {}
 
-    def assign(self, detections: Sequence[Detection], stamp: float, memory: float) -> list[str]:
-        """One name a detection, empty where it has no pose. A lost track's is kept for `memory` seconds."""
-        keys = [(d.name, -1 - index if d.track_id is None else d.track_id) for index, d in enumerate(detections)]
-        present = set(keys)
-        self._tracks = {
-            key: (frame, seen)
-            for key, (frame, seen) in self._tracks.items()
-            if key in present or (key[1] >= 0 and 0 <= stamp - seen <= memory)
-        }
-        frames = []
-        for key, detection in zip(keys, detections, strict=True):
-            frame = self._tracks[key][0] if key in self._tracks else ""
-            if detection.pose is not None:
-                frame = frame or self._free(detection.name)
-            if frame:
-                self._tracks[key] = frame, stamp
-            frames.append("" if detection.pose is None else frame)
+    def assign(self, detections: Sequence[Detection], ids: Collection[int]) -> list[str]:
+        """One name a detection, empty where it has no pose. Those of the tracks in `ids` stay reserved."""
+        self._by_track = {track: frame for track, frame in self._by_track.items() if track in ids}
+        frames: list[str] = []
+        for detection in detections:
+            if detection.pose is None:
+                frames.append("")
+            elif detection.track_id is None:
+                frames.append(self._free(detection.name, frames))
+            else:
+                frame = self._by_track.get(detection.track_id) or self._free(detection.name, self._by_track.values())
+                frames.append(self._by_track.setdefault(detection.track_id, frame))
         return frames
 
-    def _free(self, name: str) -> str:
-        first, taken = f"{self._prefix}/{frame_name(name)}", {frame for frame, _ in self._tracks.values()}
+    def _free(self, name: str, taken: Collection[str]) -> str:
+        first = f"{self._prefix}/{frame_name(name)}"
         names = (first if copy == 1 else f"{first}/{copy}" for copy in count(1))
         return next(frame for frame in names if frame not in taken)

@@ -2,7 +2,6 @@
 
 import threading
 
-from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
 
 _PERIOD = 0.4
@@ -40,7 +39,7 @@ class LibraryWatcher:
                 if self._library.catalogue is not self._catalogue:  # whichever thread refreshed it
                     self._describe()
                 self._failure, self._skipped = "", list(self._library.problems)
-            except (MitdError, OSError) as error:
-                self._failure = str(error)
+            except Exception as error:  # whatever it is, the thread must go on and say so
+                self._failure = str(error) or repr(error)
             if self._stopped.wait(_PERIOD):
                 return

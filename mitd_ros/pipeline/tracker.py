@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -45,6 +46,7 @@ class Tracker:
         self._box: Catalogue | None = None
         self._search, self._rota = Search(), Rota()
         self._tracks: list[Track] = []
+        self._reported: list[Track] = []
         self._ids, self._elapsed = 0, 0.0
         self._before: tuple[Canvas, float] | None = None
         warm_up(library)
@@ -54,12 +56,16 @@ class Tracker:
         """Of the tracks that are held, and of the lost ones that may come back."""
         return {track.id for track in self._tracks}
 
+    @property
+    def is_lock_orphaned(self) -> bool:
+        """Whether the target that is locked onto has been removed from the library."""
+        return self.locked is not None and not self._catalogue().sides
+
     def update(self, image: np.ndarray, stamp: float, camera: Camera | None = None) -> list[Detection]:
         """The targets that this frame confirms, by track id. `stamp` is in seconds."""
         if not isinstance(stamp, Real) or not math.isfinite(stamp):
             raise MitdError(f"the stamp must be a finite number of seconds, not {stamp!r}")
         watch, canvas, catalogue = Stopwatch(), Canvas(image, camera), self._catalogue()
-        were_held = [track for track in self._tracks if track.held]
         self._carry_over(canvas, stamp, catalogue)
         owners, self.searched = self._follow(canvas, stamp), False
         watch.lap("follow")
@@ -71,11 +77,13 @@ class Tracker:
         detections = []
         for fit, track in sorted(owners.items(), key=lambda pair: pair[1].id):
             track.take(fit, stamp)
-            detections.append(report(fit, canvas, track.chooser, stamp, track.id, "held" if track.held else "acquired"))
+            is_new = track not in self._reported
+            detections.append(report(fit, canvas, track.chooser, stamp, track.id, "acquired" if is_new else "held"))
         confirmed = set(owners.values())
         for track in self._tracks:
             track.held = track in confirmed
-        self.lost = [(track.id, track.side.name) for track in were_held if track not in confirmed]
+        self.lost = [(track.id, track.side.name) for track in self._reported if track not in confirmed]
+        self._reported = [track for track in self._tracks if track.held]
         watch.lap("pose")
         self.timings = watch.milliseconds
         return detections
@@ -98,6 +106,13 @@ class Tracker:
         self._before, self._ids = (canvas, stamp), self._ids + 1
         self._tracks.append(Track(self._ids, side, corners, stamp, usual=0.9))
 
+    def catch_up(self, frames: Iterable[tuple[np.ndarray, float, Camera | None]]) -> None:
+        """Go through frames that are past, as from a box's own to the present. The next `update` tells what changed."""
+        reported = self._reported
+        for frame in frames:
+            self.update(*frame)
+        self._reported = reported
+
     def unlock(self) -> None:
         """Look for every enrolled target again."""
         self.locked = self._box = None
@@ -105,7 +120,7 @@ class Tracker:
     def reset(self) -> None:
         """Forget all enrolled targets' tracks, as for another video. A lock stays."""
         self._tracks = [track for track in self._tracks if self._box and track.side in self._box]
-        self._rota = Rota()
+        self._rota, self._reported = Rota(), []
 
     def _catalogue(self) -> Catalogue:
         if self._box:

@@ -17,7 +17,7 @@ speaks for the target; and the frame's mean."""
 
 @step
 def _differences(cell: np.ndarray) -> float:
-    """Overwrite DX, DY with the template's gradient, U, V with the frame's, and MASK with theirs. Gives their number."""
+    """Put the template's gradient in DX, DY, the frame's in U, V, and their mask in MASK. Gives their number."""
     inner = if_above(ramp() - floor(ramp() / CELL) * CELL, CELL - 1.5, 0, 1)
     count = 0.0
     for at in range(0, PIXELS, WIDTH):

@@ -109,6 +109,15 @@ def test_lock_on_a_name(rig):
     assert rig.find(frame, (NAME, OTHER)).locked == ""
 
 
+def test_a_lock_on_a_removed_target_is_explained(rig):
+    Library(rig.library).enroll("brief", [scenes.picture("chelsea")])
+    assert rig.call(Lock, "lock", name="brief").success
+    Library(rig.library).remove("brief")
+    assert rig.status(lambda status: "no longer enrolled" in status.message, frame=FRAME).message.endswith(
+        "call unlock"
+    )
+
+
 def test_lock_on_a_box_in_an_earlier_frame(rig):
     def plain_shape(x):
         frame = np.full((480, 640), 70, np.uint8)
@@ -119,7 +128,7 @@ def test_lock_on_a_box_in_an_earlier_frame(rig):
     answer = rig.call(Lock, "lock", name="wedge", box=[40.0, 180.0, 120.0, 120.0], stamp=headers[0].stamp)
     assert answer.success, answer.message
     (found,) = rig.show(plain_shape(400)).observations
-    assert found.name == "wedge"
+    assert (found.name, found.state) == ("wedge", Observation.ACQUIRED)
     np.testing.assert_allclose(found.centre, (400, 240), atol=2)
 
 

@@ -26,15 +26,15 @@ POSED = Detection("tea", 1, 0, 0, np.eye(3), np.zeros((4, 2)), np.zeros(2), pose
 def test_a_track_keeps_its_frame_until_it_is_forgotten():
     frames = FrameNames("/left/")
 
-    def assign(stamp, *ids):
-        return frames.assign([replace(POSED, track_id=track_id) for track_id in ids], stamp, memory=1)
+    def assign(alive, *ids):
+        return frames.assign([replace(POSED, track_id=track_id) for track_id in ids], alive)
 
-    assert assign(0, 7, 8) == ["left/tea", "left/tea/2"]
-    assert assign(0.5, 9, 8) == ["left/tea/3", "left/tea/2"]
-    assert assign(0.9, 7) == ["left/tea"]
-    assert assign(5, 10) == ["left/tea"]
-    assert assign(9, None, None) == assign(9, None, None) == ["left/tea", "left/tea/2"]
-    assert frames.assign([replace(POSED, pose=None)], 9, memory=1) == [""]
+    assert assign({7, 8}, 7, 8) == ["left/tea", "left/tea/2"]
+    assert assign({7, 8, 9}, 9, 8) == ["left/tea/3", "left/tea/2"]
+    assert assign({7, 8, 9}, 7) == ["left/tea"]
+    assert assign({10}, 10) == ["left/tea"]
+    assert assign((), None, None) == assign((), None, None) == ["left/tea", "left/tea/2"]
+    assert frames.assign([replace(POSED, pose=None)], ()) == [""]
 
 
 def test_recent_frames_are_bounded():
