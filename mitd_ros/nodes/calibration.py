@@ -60,7 +60,7 @@ class Calibration:
             return f"no poses: camera_info on {topic} is unusable ({self._unusable})"
         if conflict := self.subscription.conflict():
             return f"no poses: incompatible QoS on {topic} ({conflict}); remove the qos_overrides of this subscription"
-        return f"no poses: no camera_info on {topic}; calibrate the camera, remap camera_info, or give the player a calibration"
+        return f"no poses: no camera_info on {topic}; calibrate the camera, or remap camera_info"
 
     def _receive(self, info: CameraInfo) -> None:
         try:

@@ -58,7 +58,7 @@ def _other_print(fit: Fit, frame: Pyramid, other: np.ndarray, differs: np.ndarra
     model, correlation = fit.cells[MODEL_CONTRAST], fit.cells[CORRELATION]
     solid = cv2.morphologyEx(other.astype(np.uint8), cv2.MORPH_OPEN, _PATCH if other.size > 200 else _PATCH[:1])
     _, parts, boxes, _ = cv2.connectedComponentsWithStats(solid, connectivity=4)
-    for number, (left, top, width, height, count) in enumerate(boxes.tolist()[1:], 1):
+    for number, (left, top, width, height, count) in enumerate(boxes[1:], 1):
         part = parts == number
         printed = correlation[part & (model > 5)]
         if (differs & part).sum() < max(_LABEL * other.size, 10) or (
