@@ -9,7 +9,6 @@ import numpy as np
 from mitd_ros.pipeline.canvas import SMALLEST, Canvas
 from mitd_ros.pipeline.catalogue import Side
 from mitd_ros.pipeline.confirmation import Effort, Fit, confirm
-from mitd_ros.pipeline.imitation import is_imitation
 from mitd_ros.vision.geometry import box_corners, shift, warp_onto
 from mitd_ros.vision.pyramid import Pyramid
 
@@ -34,18 +33,12 @@ def _starts(corners: np.ndarray, last: np.ndarray, reach: float) -> Iterator[tup
 
 
 def follow(
-    side: Side,
-    canvas: Canvas,
-    expected: np.ndarray,
-    last: np.ndarray,
-    usual: float,
-    min_score: float,
-    wary: bool = False,
+    side: Side, canvas: Canvas, expected: np.ndarray, last: np.ndarray, usual: float, min_score: float
 ) -> Fit | None:
     """The fit near the `expected` corners, if the frame confirms one.
 
     A fit that agrees less than is `usual` for the track is tried again from a coarser level, from the `last` corners
-    without their perspective, and from four places around; the best is kept. A `wary` call refuses an imitation.
+    without their perspective, and from four places around; the best is kept.
     """
     points = np.concatenate([expected, last]).astype(np.float32)
     left, top, width, height = cv2.boundingRect(points.clip(-1e5, 1e5))
@@ -64,13 +57,11 @@ def follow(
             best = fit
         if best and best.agreement >= usual * (_DOUBT if number < 2 else 0.5):
             break
-    if best is None or (wary and is_imitation(best, part)):
-        return None
-    return replace(best, warp=shift(left, top) @ best.warp)
+    return best and replace(best, warp=shift(left, top) @ best.warp)
 
 
 def sharpened(fit: Fit, frame: Pyramid) -> Fit:
-    """A followed fit at the resolution of a search, to be compared with one."""
+    """A followed fit at the resolution of a search, to be judged as in one."""
     return confirm(fit.side, frame, fit.warp, Effort(_CELLS, least=_LEAST, odds=_HELD_ODDS))[0] or fit
 
 

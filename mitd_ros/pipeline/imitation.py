@@ -19,8 +19,7 @@ _MARK = 0.19  # a logo or a banner covers less
 _ARTWORK = 0.58  # with less in common, other print cannot be told from a cover that ends at the outline
 _LABEL, _PANEL = 0.05, 0.09  # the least other print that counts: within the target, and at its edge
 _SHINES_THROUGH = 0.17  # the correlation that a print keeps under glare or blur
-FEWEST_CELLS = 100
-"""A fit with fewer is too coarse to be judged."""
+_FEWEST_CELLS = 100  # a fit with fewer is too coarse to be judged
 _PATCH = np.ones((3, 3), np.uint8)
 _ACROSS, _ALONG = np.arange(-9, 10)[:, None], np.arange(-4, 5, 2)[:, None, None]
 
@@ -74,7 +73,7 @@ def _other_print(fit: Fit, frame: Pyramid, other: np.ndarray, differs: np.ndarra
 def is_imitation(fit: Fit, frame: Pyramid) -> bool:
     """Whether the frame shows something else: it shares only a mark with the target, or has other print on it."""
     model, seen, correlation = fit.cells[MODEL_CONTRAST], fit.cells[SEEN_CONTRAST], fit.cells[CORRELATION]
-    if model.size < FEWEST_CELLS or fit.closeness < FLAT:
+    if model.size < _FEWEST_CELLS or fit.closeness < FLAT:
         return False
     if not (agrees := (correlation > 0.7) & (model > 3)).any():
         return False

@@ -7,11 +7,11 @@ import numpy as np
 
 from mitd_ros.pipeline.catalogue import Side
 from mitd_ros.pipeline.confirmation import Fit
-from mitd_ros.pipeline.imitation import FEWEST_CELLS
 from mitd_ros.pipeline.pose_filter import PoseChooser
 from mitd_ros.vision.geometry import area
 
 _BENDING = 0.11  # seconds for which corners go on at their own speeds; after that the outline moves as a whole
+_NEAR = 250  # cells of a fit that would show a label's other print
 _COASTING = 1.0  # seconds for which it does
 
 
@@ -56,7 +56,7 @@ class Track:
             mean = moved.sum(0) / 4
             self.velocity = mean + 0.7 * (moved - mean)  # a change of shape is noisier than one of place
             self.drift = self.drift + min(1, elapsed / 0.1) * (mean - self.drift)
-        self.vetted = (self.vetted and self.held) or (fit.cells[0].size >= FEWEST_CELLS and fit.is_whole)
+        self.vetted = (self.vetted and self.held) or (fit.cells[0].size >= _NEAR and fit.is_whole)
         self.usual = max(fit.agreement, 0.9 * self.usual + 0.1 * fit.agreement)
         self.side, self.corners, self.stamp, self.unseen = fit.side, fit.corners, stamp, 0.0
 

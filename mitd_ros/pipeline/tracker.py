@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from numbers import Real
 from typing import Any
 
@@ -15,6 +15,7 @@ from mitd_ros.pipeline.catalogue import Catalogue, Targets
 from mitd_ros.pipeline.confirmation import Fit
 from mitd_ros.pipeline.detection import Detection
 from mitd_ros.pipeline.following import find_again, follow, is_beyond_doubt, sharpened
+from mitd_ros.pipeline.imitation import is_imitation
 from mitd_ros.pipeline.reporting import report
 from mitd_ros.pipeline.rivalry import are_look_alikes, settle
 from mitd_ros.pipeline.search import Search
@@ -25,6 +26,7 @@ from mitd_ros.pipeline.warm_up import warm_up
 from mitd_ros.settings import Settings
 from mitd_ros.vision.camera import Camera
 from mitd_ros.vision.geometry import region_corners, resizing, transform, whole
+from mitd_ros.vision.pyramid import Pyramid
 from mitd_ros.vision.sift import Sift, in_template
 
 _USUAL_INTERVAL = 1 / 30  # stands in where the stamps do not advance
@@ -147,8 +149,7 @@ class Tracker:
     def _follow(self, canvas: Canvas, stamp: float) -> dict[Fit, Track]:
         owners, least = {}, self.settings.min_score
         for track in self._tracks:
-            wary = not (self._box or (track.held and track.vetted))
-            fit = follow(track.side, canvas, track.expected(stamp), track.corners, track.usual, least, wary)
+            fit = follow(track.side, canvas, track.expected(stamp), track.corners, track.usual, least)
             if fit and (track.held or self._box or is_beyond_doubt(fit, least)):
                 owners[fit] = track
         return owners
@@ -172,10 +173,7 @@ class Tracker:
             frame, self.searched = canvas.whole(), True
             watch.lap("prepare")
             found = self._search.fits(catalogue, frame, self.settings, watch, slices, list(owners))
-            owners = {
-                sharpened(fit, frame) if any(are_look_alikes(fit, rival) for rival in found) else fit: track
-                for fit, track in owners.items()
-            }
+            owners = dict(_scrutinised(owners, found, frame))
         elif len(owners) == 1:
             return owners
         held = [fit for fit, track in owners.items() if track.held]
@@ -196,3 +194,13 @@ class Tracker:
                 settled[fit] = Track(self._ids, fit.side, fit.corners, stamp, fit.agreement)
                 self._tracks.append(settled[fit])
         return settled
+
+
+def _scrutinised(owners: dict[Fit, Track], found: list[Fit], frame: Pyramid) -> Iterator[tuple[Fit, Track]]:
+    """Following is too coarse to tell look-alikes apart, so fits in doubt are sharpened, and imitations left out."""
+    for fit, track in owners.items():
+        vetted = track.held and track.vetted
+        if not vetted or any(are_look_alikes(fit, rival) for rival in found):
+            fit = sharpened(fit, frame)
+        if vetted or not is_imitation(fit, frame):
+            yield fit, track

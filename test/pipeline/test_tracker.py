@@ -192,7 +192,7 @@ def test_a_look_alike_does_not_take_over_a_track_or_keep_one_that_began_far_away
     for name, image in [("lemon", lemon), ("cherry", cherry)][: 1 + both]:
         library.enroll(name, [image])
     swap = [[(lemon, {})], [(lemon, {})], [], [(cherry, {})]]
-    approach = [[(cherry, {"size": size})] for size in range(60, 260, 8)]
+    approach = [[(cherry, {"size": size})] for size in [*range(60, 260, 8), *[260] * 8]]
     for clip in (swap, approach):
         tracker = Tracker(library)
         found = [tracker.update(scene(*things)[0], index / 30) for index, things in enumerate(clip)]
