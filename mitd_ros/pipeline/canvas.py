@@ -22,10 +22,11 @@ class Canvas:
         self.lens: Lens | None = camera.lens(self.image.shape[:2]) if camera else None
         self.shape: tuple[int, int] = self.lens.shape if self.lens else self.image.shape[:2]
 
-    def part(self, left: int, top: int, right: int, bottom: int) -> Pyramid:
+    def part(self, left: int, top: int, right: int, bottom: int, least: int = 8) -> Pyramid:
+        """With octaves down to `least` pixels a side."""
         if self.lens is None:
-            return gaussian_pyramid(self.image[top:bottom, left:right])
-        return gaussian_pyramid(self.lens.crop(self.image, left, top, right, bottom))
+            return gaussian_pyramid(self.image[top:bottom, left:right], least)
+        return gaussian_pyramid(self.lens.crop(self.image, left, top, right, bottom), least)
 
     def whole(self) -> Pyramid:
         if self.lens and self.lens.distorted:

@@ -85,7 +85,7 @@ class Fit:
 
 def confirm(side: Side, frame: Pyramid, guess: np.ndarray, effort: Effort) -> tuple[Fit | None, int]:
     """The fit, however low its score, or None if MITD gave up; and the number of cells that were compared."""
-    warp, information = guess / guess[2, 2], np.empty((8, 8))
+    warp, information = guess / guess.item(8), np.empty((8, 8))
     level, distance, agreement, work = descend(side.template, frame, warp, *effort[:3], information)
     if level < 0:
         return None, work

@@ -1,7 +1,6 @@
 """Aligning a side where it is expected, touching only the pixels near it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from mitd_ros.pipeline.canvas import SMALLEST, Canvas
 from mitd_ros.pipeline.catalogue import Side
 from mitd_ros.pipeline.confirmation import Effort, Fit, confirm
-from mitd_ros.vision.geometry import box_corners, shift, warp_onto
+from mitd_ros.vision.geometry import area, box_corners, shift, warp_onto
 from mitd_ros.vision.pyramid import Pyramid
 
 _CELLS, _POSE_CELLS = 170, 330  # the finest levels that are used: enough for a steady outline, and for a pose
@@ -19,17 +18,37 @@ _PLAIN_AGREEMENT = 0.6  # holds a target whose detail is blurred away, or that n
 _DOUBT = 0.85  # of a track's usual agreement, below which a fit may be half-aligned
 
 
-def _starts(corners: np.ndarray, last: np.ndarray, reach: float) -> Iterator[tuple[np.ndarray, int]]:
-    """Warps to try in turn, each with the number of cells to start at."""
-    expected = warp_onto(corners)
-    yield expected, 56
-    yield expected, 14
-    flat = warp_onto(last)
+def _other_starts(expected: np.ndarray, last: np.ndarray, reach: float) -> Iterator[np.ndarray]:
+    yield expected
+    flat = last.copy()
     flat[:2, :2] -= np.outer(flat[:2, 2], flat[2, :2])
     flat[2, :2] = 0
-    yield flat, 14
+    yield flat
     for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)):
-        yield shift(x * reach, y * reach) @ expected, 14
+        yield shift(x * reach, y * reach) @ expected
+
+
+def _crop(canvas: Canvas, points: np.ndarray, share: float, least: int) -> tuple[Pyramid, int, int] | None:
+    """Around some points, with a margin of a share of their extent; and the crop's left and top."""
+    xs, ys = points.T.tolist()
+    margin = share * min(max(xs) - min(xs), max(ys) - min(ys)) + 6
+    left, top = int(max(min(xs) - margin, 0)) & ~7, int(max(min(ys) - margin, 0)) & ~7  # on the octaves' grid
+    right, bottom = int(min(max(xs) + margin, canvas.shape[1])), int(min(max(ys) + margin, canvas.shape[0]))
+    if min(right - left, bottom - top) < SMALLEST:
+        return None
+    return canvas.part(left, top, right, bottom, least), left, top
+
+
+def _tries(side: Side, canvas: Canvas, expected: np.ndarray, last: np.ndarray) -> Iterator[tuple[Fit | None, int, int]]:
+    """Fits in a crop, with its left and top. The first crop is tight, since the first try seldom fails."""
+    cells = _POSE_CELLS if canvas.lens and side.size else _CELLS
+    if crop := _crop(canvas, expected, 0.04, 24):
+        part, left, top = crop
+        yield confirm(side, part, warp_onto(expected, left, top), Effort(56, cells, _LEAST, _HELD_ODDS))[0], left, top
+    if crop := _crop(canvas, np.concatenate([expected, last]), 0.3, 8):
+        (part, left, top), reach = crop, 0.15 * abs(area(expected)) ** 0.5
+        for warp in _other_starts(warp_onto(expected, left, top), warp_onto(last, left, top), reach):
+            yield confirm(side, part, warp, Effort(14, cells, _LEAST, _HELD_ODDS))[0], left, top
 
 
 def follow(
@@ -40,24 +59,15 @@ def follow(
     A fit that agrees less than is `usual` for the track is tried again from a coarser level, from the `last` corners
     without their perspective, and from four places around; the best is kept.
     """
-    points = np.concatenate([expected, last]).astype(np.float32)
-    left, top, width, height = cv2.boundingRect(points.clip(-1e5, 1e5))
-    reach = 0.15 * cv2.contourArea(points[:4]) ** 0.5
-    margin = int(1.5 * reach) + 12
-    right, bottom = min(left + width + margin, canvas.shape[1]), min(top + height + margin, canvas.shape[0])
-    left, top = max(left - margin, 0) & ~7, max(top - margin, 0) & ~7  # on the grid of the frame's own octaves
-    if min(right - left, bottom - top) < SMALLEST:
-        return None
-    part, best = canvas.part(left, top, right, bottom), None
-    cells = _POSE_CELLS if canvas.lens and side.size else _CELLS
-    for number, (warp, first) in enumerate(_starts(expected - (left, top), last - (left, top), reach)):
-        fit, _ = confirm(side, part, warp, Effort(first, cells, _LEAST, _HELD_ODDS))
+    best = None
+    for number, (fit, left, top) in enumerate(_tries(side, canvas, expected, last)):
         confirmed = fit and (fit.score >= min_score or fit.agreement > _PLAIN_AGREEMENT)
         if fit and confirmed and (best is None or fit.agreement > best.agreement + 0.01):
+            fit.warp[:] = shift(left, top).dot(fit.warp)
             best = fit
         if best and best.agreement >= usual * (_DOUBT if number < 2 else 0.5):
             break
-    return best and replace(best, warp=shift(left, top) @ best.warp)
+    return best
 
 
 def sharpened(fit: Fit, frame: Pyramid) -> Fit:

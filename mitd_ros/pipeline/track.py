@@ -12,6 +12,7 @@ from mitd_ros.vision.geometry import area
 
 _BENDING = 0.11  # seconds for which corners go on at their own speeds; after that the outline moves as a whole
 _NEAR = 250  # cells of a fit that would show a label's other print
+_QUARTERS = np.full(4, 0.25)
 _COASTING = 1.0  # seconds for which it does
 
 
@@ -53,8 +54,8 @@ class Track:
             self.chooser = self.chooser if fit.side is self.side else PoseChooser()
         elif elapsed > 1e-3:  # a repeated stamp says nothing of speed
             moved = (fit.corners - self.corners) / elapsed
-            mean = moved.sum(0) / 4
-            self.velocity = mean + 0.7 * (moved - mean)  # a change of shape is noisier than one of place
+            mean = _QUARTERS.dot(moved)
+            self.velocity = 0.3 * mean + 0.7 * moved  # a change of shape is noisier than one of place
             self.drift = self.drift + min(1, elapsed / 0.1) * (mean - self.drift)
         self.vetted = (self.vetted and self.held) or (fit.cells[0].size >= _NEAR and fit.is_whole)
         self.usual = max(fit.agreement, 0.9 * self.usual + 0.1 * fit.agreement)

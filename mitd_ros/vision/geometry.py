@@ -1,5 +1,6 @@
 """Homographies and quadrilaterals."""
 
+import math
 from typing import Any
 
 import cv2
@@ -22,15 +23,24 @@ def transform(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def outline(warp: np.ndarray) -> np.ndarray:
     """(4, 2): where a warp puts the template's corners."""
-    mapped = warp @ _SQUARE_COLUMNS
+    mapped = warp.dot(_SQUARE_COLUMNS)
     return (mapped[:2] / mapped[2]).T
 
 
-def warp_onto(corners: np.ndarray) -> np.ndarray:
-    """The warp with this outline."""
-    centre = corners.mean(0)
-    warp = cv2.getPerspectiveTransform(SQUARE.astype(np.float32), (corners - centre).astype(np.float32))
-    return shift(*centre) @ warp
+def warp_onto(corners: np.ndarray, left: float = 0, top: float = 0) -> np.ndarray:
+    """The warp with this outline, in a crop that starts at `left` and `top`.
+
+    In plain floats, which for so few numbers are several times faster than NumPy.
+    """
+    (x0, y0), (x1, y1), (x2, y2), (x3, y3) = corners.tolist()
+    ux, vx, bx, cx = x1 + x2 - x0 - x3, x2 + x3 - x0 - x1, x0 + x2 - x1 - x3, x0 + x1 + x2 + x3
+    uy, vy, by, cy = y1 + y2 - y0 - y3, y2 + y3 - y0 - y1, y0 + y2 - y1 - y3, y0 + y1 + y2 + y3
+    determinant = (vx * uy - ux * vy) or math.inf
+    g, h = (by * ux - bx * uy) / determinant, (bx * vy - by * vx) / determinant
+    cx, cy = cx - 4 * left, cy - 4 * top
+    x = ((ux + g * cx + h * bx) / 4, (vx + h * cx + g * bx) / 4, (cx + g * ux + h * vx) / 4)
+    y = ((uy + g * cy + h * by) / 4, (vy + h * cy + g * by) / 4, (cy + g * uy + h * vy) / 4)
+    return np.array((x, y, (g, h, 1.0)))
 
 
 def shift(x: float, y: float) -> np.ndarray:

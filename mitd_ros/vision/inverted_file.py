@@ -14,7 +14,8 @@ from mitd_ros.vision.vocabulary import Vocabulary
 UNIT = 16384
 """Stored frames are int16, with this many steps to a template's unit."""
 NEIGHBOURS = 8
-_BRANCHES, _WORDS = 3, 6  # how widely a search looks
+_SEARCH, _NARROW_SEARCH = (6, 3), (4, 2)  # words, within so many branches
+_MANY_WORDS = 25_000  # from here the lists outgrow the processor's cache, and each costs several times as much
 _WASTE = 0.1
 _UNREACHABLE = 40  # in every element, this is further from any code than a match can be
 
@@ -143,6 +144,7 @@ class InvertedFile:
 
     def nearest(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(n, NEIGHBOURS) each: the entries nearest to each code, and their squared distances."""
-        words, count = self.vocabulary.quantise(codes, _WORDS, _BRANCHES), len(self.vocabulary.words)
+        count = len(self.vocabulary.words)
+        words = self.vocabulary.quantise(codes, *(_SEARCH if count < _MANY_WORDS else _NARROW_SEARCH))
         lists = np.hstack([words, np.where(words < 0, words, words + count)])
         return nearest_among(codes, lists, self.spans, self.entries.codes, NEIGHBOURS)

@@ -41,9 +41,9 @@ def to_grey(image: np.ndarray) -> np.ndarray:
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
 
 
-def gaussian_pyramid(image: np.ndarray) -> Pyramid:
+def gaussian_pyramid(image: np.ndarray, least: int = 8) -> Pyramid:
     """Grey octaves of a uint8 grey, BGR or BGRA image of at least 2x2. Pixel x of level l lies at x * 2**l."""
-    pyramid = Pyramid.empty(halvings(image.shape[1], image.shape[0], 8), np.uint8)
+    pyramid = Pyramid.empty(halvings(image.shape[1], image.shape[0], least), np.uint8)
     finer = pyramid.level(0)
     if image.ndim == 2:
         finer[:] = image
