@@ -56,7 +56,7 @@ def descend(
         if count <= _COARSE:
             steps = Steps(8, 0.1, 4 * stiffness, -0.1)
         else:
-            steps = Steps(5 if count < 300 else 3, (0.1 if count < 200 else 0.03) if final else 0.2, stiffness, 0.3)
+            steps = Steps(5 if count < 300 else 3, (0.17 if count < 200 else 0.03) if final else 0.25, stiffness, 0.3)
         distance, agreement, spent = align(template, level, frame, warp, steps, information)
         work += spent
         if agreement < least[(2 * count > _COARSE) + (count > _COARSE)] or not is_plausible(warp):
