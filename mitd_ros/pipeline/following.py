@@ -8,7 +8,7 @@ import numpy as np
 from mitd_ros.pipeline.canvas import SMALLEST, Canvas
 from mitd_ros.pipeline.catalogue import Side
 from mitd_ros.pipeline.confirmation import Effort, Fit, confirm
-from mitd_ros.vision.geometry import area, box_corners, shift, warp_onto
+from mitd_ros.vision.geometry import area, shift, warp_onto, whole
 from mitd_ros.vision.pyramid import Pyramid
 
 _CELLS, _POSE_CELLS = 170, 330  # the finest levels that are used: enough for a steady outline, and for a pose
@@ -88,9 +88,7 @@ def find_again(side: Side, canvas: Canvas, last: np.ndarray, min_score: float) -
     width, height = np.maximum(size / 2**octave, 2).astype(int).tolist()
     if width >= small.shape[1] or height >= small.shape[0]:
         return None
-    onto = warp_onto((last - last.min(0)) / 2**octave - 0.5) @ np.linalg.inv(
-        warp_onto(box_corners(0, 0, *pattern.shape[::-1]))
-    )
+    onto = warp_onto((last - last.min(0)) / 2**octave - 0.5) @ np.linalg.inv(whole(pattern.shape))
     pattern = cv2.warpPerspective(pattern, onto, (width, height), borderMode=cv2.BORDER_REPLICATE)
     place = cv2.minMaxLoc(cv2.matchTemplate(small, pattern, cv2.TM_CCOEFF_NORMED))[3]
     corners = last - last.min(0) + (np.array(place) - 0.5) * 2**octave
