@@ -14,7 +14,7 @@ setup(
     license=manifest.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=["mitd_ros", "mitd_ros.*"]),
-    package_data={"mitd_ros.media": ["pictures/*"], "mitd_ros.vision": ["*.npy"]},
+    package_data={"mitd_ros.media": ["pictures/*"], "": ["*.npy", "*.json"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/mitd_ros"]),
         ("share/mitd_ros", ["package.xml"]),

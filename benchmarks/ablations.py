@@ -8,7 +8,7 @@ python benchmarks/ablations.py [--folder DIR]
 import numpy as np
 import suites
 from harness import command, plot, print_table, run
-from variants import Shelf, engine_of, lessons_of, unselected, unsimulated, without_mitd
+from variants import Shelf, engine_of, train_each, unselected, unsimulated, without_mitd
 
 from mitd_ros import Detector
 
@@ -18,8 +18,8 @@ def main() -> None:
     suites.add_options(parser, frames=50)
     arguments = parser.parse_args()
     targets, kinds = suites.load(arguments)
-    lessons = lessons_of(targets, 1)
-    useful, every, frontal = Shelf(lessons), unselected(lessons), unsimulated(lessons)
+    results = train_each(targets, 1)
+    useful, every, frontal = Shelf(results), unselected(results), unsimulated(results)
     variants = {
         "everything": (useful, engine_of(Detector(useful))),
         "no MITD, 3 matches": (useful, without_mitd(useful, 3)),

@@ -12,13 +12,13 @@ from harness import command, count, plot, print_table, read_pictures, run
 
 from mitd_ros import MitdError, Settings
 from mitd_ros.media import scenes
-from mitd_ros.vision.pyramid import to_grey
-from mitd_ros.vision.sift import Sift
-from mitd_ros.vision.vocabulary import FEATURES_PER_WORD, Vocabulary, kmeans
+from mitd_ros.vision.features.sift import Sift
+from mitd_ros.vision.image.pyramid import to_grey
+from mitd_ros.vision.retrieval.vocabulary import FEATURES_PER_WORD, Vocabulary, kmeans
 
 
-def error(codes: np.ndarray, words: np.ndarray) -> float:
-    exact = codes.astype(float)
+def error(descriptors: np.ndarray, words: np.ndarray) -> float:
+    exact = descriptors.astype(float)
     return 100 * float(np.linalg.norm(exact - words) / np.linalg.norm(exact - exact.mean(0)))
 
 
@@ -29,10 +29,10 @@ def main() -> None:
     parser.add_argument("--words", nargs="+", type=count, default=sizes, metavar="K", help="default: 25 to 1200")
     arguments = parser.parse_args()
     images, sift = read_pictures(arguments.pictures).values() or map(scenes.picture, scenes.PICTURES), Sift()
-    codes = np.concatenate([sift.extract(to_grey(image), Settings().features).codes for image in images])
-    if len(codes) < 2 * max(arguments.words):
-        raise MitdError(f"{len(codes)} features are too few for {max(arguments.words)} words; give more pictures")
-    known, new = codes[::2].copy(), codes[1::2].copy()
+    descriptors = np.concatenate([sift.extract(to_grey(image), Settings().features).descriptors for image in images])
+    if len(descriptors) < 2 * max(arguments.words):
+        raise MitdError(f"{len(descriptors)} features are too few for {max(arguments.words)} words; give more pictures")
+    known, new = descriptors[::2].copy(), descriptors[1::2].copy()
     print(f"{len(known)} features are clustered, for which the product takes K = {len(known) // FEATURES_PER_WORD}.")
     rows = []
     for k in arguments.words:

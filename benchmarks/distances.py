@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from mitd_ros import TemplateClassifier
-from mitd_ros.vision.geometry import shrink
-from mitd_ros.vision.pyramid import to_grey
+from mitd_ros.vision.geometry.homography import shrink
+from mitd_ros.vision.image.pyramid import to_grey
 
 SIDE = 100
 BORDERS = {"replicate": cv2.BORDER_REPLICATE, "black": cv2.BORDER_CONSTANT}

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from suites import Targets
 
-from mitd_ros.vision.geometry import area, outline, shrink, transform, whole
-from mitd_ros.vision.pyramid import to_grey
+from mitd_ros.vision.geometry.homography import area, outline, shrink, transform, whole
+from mitd_ros.vision.image.pyramid import to_grey
 
 _LONGEST = 640  # pixels of a reference; its finer features would never be seen
 _RATIO, _LEAST_INLIERS, _MOST_TRIED = 0.8, 10, 5

@@ -13,7 +13,7 @@ from harness import clocked, count, read_pictures
 from mitd_ros import MitdError
 from mitd_ros.cli.console import progress
 from mitd_ros.media import scenes
-from mitd_ros.vision.geometry import warp_onto, whole
+from mitd_ros.vision.geometry.homography import warp_onto, whole
 
 TARGETS = ("astronaut", "camera", "chelsea", "coffee", "rocket")
 _WALLS = ("brick", "grass", "gravel", "hubble_deep_field", "text")

@@ -15,17 +15,17 @@ import numpy as np
 import suites
 from artwork import artwork
 from harness import clocked, command, plot, print_table, run
-from variants import Shelf, engine_of, lessons_of, unselected, without_mitd
+from variants import Shelf, engine_of, train_each, unselected, without_mitd
 
 from mitd_ros import Detector, Settings
-from mitd_ros.library.registration import Picture, links_between
-from mitd_ros.library.selection import choose_useful, inverse_document_frequency
-from mitd_ros.library.simulation import Face
+from mitd_ros.enrollment.registration import PreparedView, match_planes
+from mitd_ros.enrollment.selection import choose_useful, inverse_document_frequency
+from mitd_ros.enrollment.simulation import Face
 from mitd_ros.media import scenes
-from mitd_ros.vision.neighbours import MOST_COMPARED, nearest_of_all
-from mitd_ros.vision.pyramid import to_grey
-from mitd_ros.vision.repeats import ALIKE, correct_matches
-from mitd_ros.vision.sift import Features, Sift, in_template
+from mitd_ros.vision.features.repeatability import ALIKE, correct_matches
+from mitd_ros.vision.features.sift import Features, Sift, in_template
+from mitd_ros.vision.image.pyramid import to_grey
+from mitd_ros.vision.retrieval.neighbours import MOST_COMPARED, nearest_of_all
 
 TRAINING = (1, 3, 5)
 _TEST = suites.Kind(size=(160, 380), tilt=(0, 45), hidden=(0, 0.75))
@@ -44,12 +44,12 @@ def rendered(frames: int) -> tuple[suites.Targets, list[suites.Sample]]:
 
 def paper_choices(views: Sequence[np.ndarray], sift: Sift) -> dict[int, Features]:
     """The useful features by the number of training views; at 0, all features."""
-    reference, *others = (Picture(Face(to_grey(view)), sift) for view in views)
+    reference, *others = (PreparedView(Face(to_grey(view)), sift) for view in views)
     features = in_template(reference.seen, reference.warp)
-    matches = np.zeros((max(TRAINING), len(features.codes)))
+    matches = np.zeros((max(TRAINING), len(features.descriptors)))
     for row, other in zip(matches, others, strict=False):
-        for link in links_between(reference, other)[:1]:
-            partner, distance = correct_matches(features, in_template(other.seen, other.warp @ link.warp))
+        for plane in match_planes(reference, other)[:1]:
+            partner, distance = correct_matches(features, in_template(other.seen, other.warp @ plane.warp))
             row += (partner >= 0) & (distance < ALIKE)
     rarity, choices = inverse_document_frequency(features), {0: features}
     for views_used in range(1, len(matches) + 1):
@@ -58,19 +58,21 @@ def paper_choices(views: Sequence[np.ndarray], sift: Sift) -> dict[int, Features
     return choices
 
 
-def match_exhaustively(codes: np.ndarray, enrolled: np.ndarray) -> None:
+def match_exhaustively(descriptors: np.ndarray, enrolled: np.ndarray) -> None:
     for first in range(0, len(enrolled), MOST_COMPARED):
-        nearest_of_all(codes, enrolled[first : first + MOST_COMPARED], 2)
+        nearest_of_all(descriptors, enrolled[first : first + MOST_COMPARED], 2)
 
 
 def rows(
     heading: str, shelves: dict[int, Shelf], samples: Sequence[suites.Sample], mitd: bool
 ) -> Iterator[dict[str, Any]]:
     sift = Sift()
-    queries = [sift.extract(to_grey(sample.image), Settings().features).codes for sample in samples[:_TIMED_FRAMES]]
+    queries = [
+        sift.extract(to_grey(sample.image), Settings().features).descriptors for sample in samples[:_TIMED_FRAMES]
+    ]
     for views, shelf in shelves.items():
         marks = suites.mark(engine_of(Detector(shelf)) if mitd else without_mitd(shelf, 3), samples)
-        enrolled = np.concatenate([features.codes for features in shelf.features])
+        enrolled = np.concatenate([features.descriptors for features in shelf.features])
         yield {
             heading: f"useful, N = {views}" if views else "all, N = 0",
             "Features a target": shelf.per_target,
@@ -93,10 +95,10 @@ def main() -> None:
         targets, samples = rendered(arguments.frames)
     most = max(map(len, targets.values())) - 1
     training = sorted({min(views, most) for views in TRAINING} - {0})
-    alone, sift = lessons_of(targets, 1), Sift()
+    alone, sift = train_each(targets, 1), Sift()
     choices = [paper_choices(views, sift) for views in targets.values()]
     paper = {n: Shelf(alone, [choice[n] for choice in choices]) for n in (0, *training)}
-    product = {0: unselected(alone)} | {n: Shelf(lessons_of(targets, 1 + n)) for n in training}
+    product = {0: unselected(alone)} | {n: Shelf(train_each(targets, 1 + n)) for n in training}
     tables = [list(rows("Paper's form", paper, samples, False)), list(rows("Product", product, samples, True))]
     for table in tables:
         print_table(table)

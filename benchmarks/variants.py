@@ -7,45 +7,46 @@ from suites import Engine, Targets
 
 from mitd_ros import Detector, Settings
 from mitd_ros.cli.console import progress
-from mitd_ros.library.learning import Lesson, learn
-from mitd_ros.library.selection import FRONTAL, TILTED, select_features
-from mitd_ros.library.simulation import observe
-from mitd_ros.library.views import checked_views
-from mitd_ros.pipeline.catalogue import Catalogue
-from mitd_ros.pipeline.search import Search
-from mitd_ros.pipeline.slices import slices_of
-from mitd_ros.pipeline.stopwatch import Stopwatch
-from mitd_ros.vision.consensus import SUPPORT, TEMPLATE, WARP
-from mitd_ros.vision.geometry import outline
-from mitd_ros.vision.pyramid import gaussian_pyramid
-from mitd_ros.vision.sift import Features, Sift
+from mitd_ros.enrollment.selection import FRONTAL, TILTED, select_features
+from mitd_ros.enrollment.simulation import observe
+from mitd_ros.enrollment.training import TrainingResult, learn
+from mitd_ros.enrollment.views import checked_views
+from mitd_ros.recognition.catalogue import Catalogue, LearntObject
+from mitd_ros.recognition.model import ObjectModel
+from mitd_ros.recognition.search import Search
+from mitd_ros.recognition.stopwatch import Stopwatch
+from mitd_ros.recognition.tiles import tiles_of
+from mitd_ros.vision.features.sift import Features, Sift
+from mitd_ros.vision.geometry.homography import outline
+from mitd_ros.vision.image.pyramid import gaussian_pyramid
 
 
 class Shelf:
     """Stands in for a `Library`, with any choice of features for each target's reference."""
 
-    def __init__(self, lessons: Sequence[Lesson], features: Sequence[Features] = ()) -> None:
-        self.features = features or [lesson.model.features[0] for lesson in lessons]
-        self.catalogue = Catalogue.of([lesson.model.sides[0] for lesson in lessons], self.features)
-        self.per_target = round(np.mean([len(features.codes) for features in self.features]))
+    def __init__(self, results: Sequence[TrainingResult], features: Sequence[Features] = ()) -> None:
+        self.features = features or [result.learnt.features[0] for result in results]
+        references = (ObjectModel(result.learnt.model.name, result.learnt.model.patches[:1]) for result in results)
+        self.catalogue = Catalogue.of([LearntObject(m, [f]) for m, f in zip(references, self.features, strict=True)])
+        self.per_target = round(np.mean([len(features.descriptors) for features in self.features]))
 
 
-def lessons_of(targets: Targets, views: int) -> list[Lesson]:
+def train_each(targets: Targets, views: int) -> list[TrainingResult]:
     """From the first `views` views of each target."""
     named = progress(targets.items(), "learning", "targets")
     return [learn(name, checked_views(images[:views], None), None, None) for name, images in named]
 
 
-def unselected(lessons: Sequence[Lesson]) -> Shelf:
+def unselected(results: Sequence[TrainingResult]) -> Shelf:
     """Every feature of every simulated view."""
     sift, viewpoints = Sift(), [viewpoint for group in FRONTAL + TILTED for viewpoint in group]
-    seen = ([observe(sift, lesson.faces[0], viewpoint)[0] for viewpoint in viewpoints] for lesson in lessons)
-    return Shelf(lessons, [Features.join(parts) for parts in seen])
+    seen = ([observe(sift, result.faces[0], viewpoint)[0] for viewpoint in viewpoints] for result in results)
+    return Shelf(results, [Features.join(parts) for parts in seen])
 
 
-def unsimulated(lessons: Sequence[Lesson]) -> Shelf:
+def unsimulated(results: Sequence[TrainingResult]) -> Shelf:
     """The useful features of the largest frontal view alone."""
-    return Shelf(lessons, [select_features(lesson.faces[0], groups=FRONTAL[:1]).features for lesson in lessons])
+    return Shelf(results, [select_features(result.faces[0], groups=FRONTAL[:1]).features for result in results])
 
 
 def engine_of(detector: Detector) -> Engine:
@@ -53,13 +54,13 @@ def engine_of(detector: Detector) -> Engine:
 
 
 def without_mitd(shelf: Shelf, least: int) -> Engine:
-    """Believes the guess with the most votes, if `least` matches agree with it."""
+    """Believes the hypothesis with the most votes, if `least` matches agree with it."""
     search, settings, catalogue = Search(), Settings(), shelf.catalogue
 
     def engine(image: np.ndarray) -> list[tuple[str, np.ndarray]]:
-        slices = slices_of(*image.shape[:2])
-        guesses = search.guesses(catalogue.index, gaussian_pyramid(image), slices, settings, Stopwatch())
-        best = guesses[guesses[:, SUPPORT] >= least][:1]
-        return [(catalogue.sides[int(guess[TEMPLATE])].name, outline(guess[WARP:].reshape(3, 3))) for guess in best]
+        tiles = tiles_of(*image.shape[:2])
+        hypotheses = search.hypotheses(catalogue.index, gaussian_pyramid(image), tiles, settings, Stopwatch())
+        best = np.flatnonzero(hypotheses.inliers >= least)[:1]
+        return [(catalogue.patches[hypotheses.templates[n]].model.name, outline(hypotheses.warps[n])) for n in best]
 
     return engine

@@ -7,14 +7,14 @@ from mitd_ros.errors import EnrollmentError, LibraryError, MitdError
 from mitd_ros.settings import Settings
 
 if TYPE_CHECKING:
+    from mitd_ros.enrollment.capture import Capture
+    from mitd_ros.enrollment.report import EnrollmentReport
     from mitd_ros.library.library import Library
-    from mitd_ros.library.report import EnrollmentReport
-    from mitd_ros.pipeline.capture import Capture
-    from mitd_ros.pipeline.detection import Detection
-    from mitd_ros.pipeline.detector import Detector
-    from mitd_ros.pipeline.tracker import Tracker
-    from mitd_ros.vision.camera import Camera
-    from mitd_ros.vision.classifier import TemplateClassifier
+    from mitd_ros.recognition.detection import Detection
+    from mitd_ros.recognition.detector import Detector
+    from mitd_ros.tracking.tracker import Tracker
+    from mitd_ros.vision.alignment.classifier import TemplateClassifier
+    from mitd_ros.vision.geometry.camera import Camera
 
 __version__ = "0.1.0"
 __all__ = [
@@ -34,14 +34,14 @@ __all__ = [
 
 # Loaded on first use: OpenCV and Numba take longer to import than `mitd --help` may.
 _MODULES = {
-    "Camera": "vision.camera",
-    "Capture": "pipeline.capture",
-    "Detection": "pipeline.detection",
-    "Detector": "pipeline.detector",
-    "EnrollmentReport": "library.report",
+    "Camera": "vision.geometry.camera",
+    "Capture": "enrollment.capture",
+    "Detection": "recognition.detection",
+    "Detector": "recognition.detector",
+    "EnrollmentReport": "enrollment.report",
     "Library": "library.library",
-    "TemplateClassifier": "vision.classifier",
-    "Tracker": "pipeline.tracker",
+    "TemplateClassifier": "vision.alignment.classifier",
+    "Tracker": "tracking.tracker",
 }
 
 

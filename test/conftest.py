@@ -11,6 +11,19 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, suppres
 settings.load_profile("repeatable")
 
 
+@pytest.fixture(scope="session")
+def shelf(tmp_path_factory):
+    """A library of the staged pictures. Do not change it."""
+    from staging import PICTURES, WIDTH
+
+    from mitd_ros import Library
+
+    library = Library(tmp_path_factory.mktemp("shelf"))
+    for name, image in PICTURES.items():
+        library.enroll(name, [image], width=WIDTH)
+    return library
+
+
 def pytest_configure(config):
     if find_spec("rclpy"):
         from mitd_ros.nodes.sandbox import private_domain

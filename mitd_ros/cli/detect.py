@@ -13,7 +13,7 @@ from mitd_ros.cli.console import BAD_INPUT, progress, tell
 from mitd_ros.errors import MitdError
 
 if TYPE_CHECKING:
-    from mitd_ros.cli.search import Result, Search
+    from mitd_ros.cli.search import Result, SearchLoop
     from mitd_ros.media.frame import Source
 
 SUMMARY = "find targets in pictures, folders, videos and bags"
@@ -31,9 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from mitd_ros.cli.records import Table, print_json
-    from mitd_ros.cli.search import Search
+    from mitd_ros.cli.search import SearchLoop
 
-    search, code = Search(arguments, arguments.sources), 0
+    search, code = SearchLoop(arguments, arguments.sources), 0
     outputs = _plan_outputs(search.sources, arguments.output, arguments.overwrite) if arguments.output else {}
     labels = [
         f"{s.path}#{s.count or 99999}" if s.is_sequence else str(path) for s in search.sources for path in s.files
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     return code
 
 
-def _search(search: Search, source: Source, show: Callable[[Result], None], outputs: dict[Path, Path]) -> None:
+def _search(search: SearchLoop, source: Source, show: Callable[[Result], None], outputs: dict[Path, Path]) -> None:
     from mitd_ros.media.files import write_image
     from mitd_ros.media.videos import VideoWriter
 

@@ -12,7 +12,7 @@ import mitd_ros
 from mitd_ros.cli import options
 from mitd_ros.cli.console import BAD_INPUT, announce_compiling, counted, progress, say, tell
 from mitd_ros.errors import MitdError
-from mitd_ros.library.names import check_name
+from mitd_ros.names import check_name
 
 if TYPE_CHECKING:
     from mitd_ros import EnrollmentReport, Library
@@ -90,7 +90,5 @@ def _enroll_each(arguments: argparse.Namespace) -> int:
 
 
 def _enroll(library: Library, name: str, views: Any, regions: Any, arguments: argparse.Namespace) -> EnrollmentReport:
-    if not (arguments.replace or arguments.add) and check_name(name) in library:
-        raise MitdError(f"{name!r} is enrolled already; pass --replace to start it anew, or --add to add these views")
     choices = {key: getattr(arguments, key) for key in ("width", "height", "replace", "add")}
     return library.enroll(name, views, regions=regions, **choices)

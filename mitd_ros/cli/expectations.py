@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from mitd_ros.errors import MitdError
-from mitd_ros.library.names import check_name
 from mitd_ros.media.text_files import read_text
+from mitd_ros.names import check_name
 
 _CURE = "make the file with `mitd replay BAG --json > FILE`"
 _SPACE = re.compile(r"\s*")

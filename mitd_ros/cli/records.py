@@ -9,7 +9,7 @@ import numpy as np
 
 from mitd_ros.cli.console import cell_width, row, say
 from mitd_ros.cli.search import Result
-from mitd_ros.pipeline.detection import Detection
+from mitd_ros.recognition.detection import Detection
 
 
 def record(result: Result) -> dict[str, Any]:

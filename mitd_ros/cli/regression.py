@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mitd_ros.cli.expectations import Expected, ExpectedFrame
-from mitd_ros.pipeline.detection import Detection
+from mitd_ros.recognition.detection import Detection
 
 # Well above what another CPU or OpenCV changes, and below what a wrong size, a wrong camera or a flipped pose does.
 POSITION_TOLERANCE = 0.02  # of the range

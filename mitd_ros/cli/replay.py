@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     from mitd_ros.cli.expectations import read_expectations
     from mitd_ros.cli.records import print_json
     from mitd_ros.cli.regression import Comparison
-    from mitd_ros.cli.search import Search
+    from mitd_ros.cli.search import SearchLoop
     from mitd_ros.media.bag_writer import BagWriter
     from mitd_ros.media.bags import storage_of
     from mitd_ros.media.videos import VideoWriter
@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     comparison = arguments.expect and Comparison(
         read_expectations(arguments.expect), tolerance=arguments.tolerance, allow_new=arguments.allow_new
     )
-    search = Search(arguments, [arguments.bag])
+    search = SearchLoop(arguments, [arguments.bag])
     (source,) = search.sources
     if arguments.video and arguments.video.resolve() == source.path.resolve():
         raise MitdError(f"{arguments.video} is the source, and would be drawn over; choose another --video")

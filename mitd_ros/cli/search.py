@@ -18,7 +18,7 @@ from mitd_ros.media.calibration import read_calibration
 from mitd_ros.media.drawing import annotate
 from mitd_ros.media.frame import Frame, Source
 from mitd_ros.media.sources import open_source
-from mitd_ros.pipeline.detection import Detection
+from mitd_ros.recognition.detection import Detection
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Result:
         return annotate(self.frame.in_colour(), self.detections, self.frame.camera)
 
 
-class Search:
+class SearchLoop:
     """Looks for a library's targets as the options of `options.add_search` ask."""
 
     def __init__(self, arguments: argparse.Namespace, paths: list[Path]) -> None:

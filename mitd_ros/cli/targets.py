@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from mitd_ros.cli import options
 from mitd_ros.cli.console import announce_compiling, cell_width, row, say, tell
 from mitd_ros.errors import MitdError
-from mitd_ros.library.names import check_name
+from mitd_ros.names import check_name
 
 if TYPE_CHECKING:
     from mitd_ros import Library

@@ -1,1 +1,1 @@
-"""Enrolment, useful-feature selection and the store on disk."""
+"""The targets on disk: their files, the cache, and the upkeep of the index."""

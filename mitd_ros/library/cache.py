@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from mitd_ros.library.disk import write_atomically
-from mitd_ros.library.learning import Model
-from mitd_ros.library.target import Header
-from mitd_ros.pipeline.catalogue import Side
-from mitd_ros.vision.pyramid import Pyramid
-from mitd_ros.vision.sift import Features
-from mitd_ros.vision.vocabulary import Vocabulary
+from mitd_ros.library.target import TargetHeader
+from mitd_ros.recognition.catalogue import LearntObject
+from mitd_ros.recognition.model import ObjectModel, Patch, Placement
+from mitd_ros.vision.features.sift import Features
+from mitd_ros.vision.image.pyramid import Pyramid
+from mitd_ros.vision.retrieval.vocabulary import Vocabulary
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 """Raise it whenever the same views would give other features or templates."""
 
 
@@ -27,23 +27,24 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder / f"version_{MODEL_VERSION}"
 
-    def model(self, header: Header) -> Model | None:
+    def model(self, header: TargetHeader) -> LearntObject | None:
         if not (arrays := self._read(f"{header.digest}.model")):
             return None
-        model = Model([], [])
-        for first in range(0, len(arrays), 5):
-            facts, pixels, levels, frames, codes = arrays[first : first + 5]
-            view, width, height = facts[3].tolist()
-            size = (width, height) if width else None
-            model.sides.append(Side(header.name, int(view), Pyramid(pixels, levels), facts[:3], size))
-            model.features.append(Features(frames, codes, np.ones(len(codes), np.float32)))
-        return model
+        patches, features = [], []
+        for first in range(0, len(arrays), 7):
+            facts, from_view, pose, pixels, levels, affine_frames, descriptors = arrays[first : first + 7]
+            view, width, height = facts.tolist()
+            placement = Placement(pose, (width, height)) if width else None
+            patches.append(Patch(int(view), Pyramid(pixels, levels), from_view, placement))
+            features.append(Features(affine_frames, descriptors, np.ones(len(descriptors), np.float32)))
+        return LearntObject(ObjectModel(header.name, patches), features)
 
-    def keep_model(self, header: Header, model: Model) -> None:
+    def keep_model(self, header: TargetHeader, learnt: LearntObject) -> None:
         arrays: list[np.ndarray] = []
-        for side, features in zip(model.sides, model.features, strict=True):
-            facts = np.vstack([side.from_view, [side.view, *(side.size or (0, 0))]])
-            arrays += [facts, *side.template, features.frames, features.codes]
+        for patch, features in zip(learnt.model.patches, learnt.features, strict=True):
+            pose, size = patch.placement or (np.eye(4), (0.0, 0.0))
+            arrays += [np.array([patch.view, *size]), patch.from_view, pose, *patch.template]
+            arrays += [features.affine_frames, features.descriptors]
         self._write(f"{header.digest}.model", arrays)
 
     def vocabulary(self) -> tuple[Vocabulary, dict[str, np.ndarray]] | None:

@@ -2,26 +2,28 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mitd_ros.enrollment.portraits import Portrait, portraits
+from mitd_ros.enrollment.report import EnrollmentReport
+from mitd_ros.enrollment.request import Request, checked_request
+from mitd_ros.enrollment.self_test import self_test
+from mitd_ros.enrollment.sources import View
+from mitd_ros.enrollment.training import learn
+from mitd_ros.enrollment.views import as_views, checked_views
 from mitd_ros.errors import EnrollmentError, LibraryError, MitdError
-from mitd_ros.library.appraisal import appraise
 from mitd_ros.library.cache import Cache
 from mitd_ros.library.indexing import Indexer
-from mitd_ros.library.learning import Model, learn
 from mitd_ros.library.listing import NOTHING, Listing
-from mitd_ros.library.names import check_name
-from mitd_ros.library.portraits import Portrait, portraits
-from mitd_ros.library.report import EnrollmentReport
 from mitd_ros.library.store import Store, default_folder
-from mitd_ros.library.target import Header, Target, View
-from mitd_ros.library.views import checked_length, checked_views
-from mitd_ros.pipeline.catalogue import Catalogue
+from mitd_ros.library.target import Target, TargetHeader
+from mitd_ros.recognition.catalogue import Catalogue, LearntObject
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Library:
         self._indexer: Indexer | None = None
         self._indexing = threading.RLock()
         self._refreshed = NOTHING
-        self._fresh: dict[str, Model] = {}  # by digest, on its way from enrolment into the catalogue
+        self._fresh: dict[str, LearntObject] = {}  # by digest, on its way from enrolment into the catalogue
         self._unlearnable: dict[str, str] = {}  # by digest, why a whole file gave no model
         self.folder = self._store.folder
 
@@ -96,7 +98,7 @@ class Library:
     def sides(self, name: str) -> list[Portrait]:
         """A target's templates in their views, to draw."""
         target = self._store.read(self._file(name))
-        return portraits(target, _model_of(target))
+        return portraits(target.views, _model_of(target))
 
     def __len__(self) -> int:
         return len(self._listing.read().headers)
@@ -124,24 +126,37 @@ class Library:
         channel marks the object too. `width` or `height`, in metres, enables pose. A name that exists is refused,
         unless `replace` asks to forget its views or `add` to keep them before these.
         """
-        try:
-            name, width, height = check_name(name), checked_length(width, "width"), checked_length(height, "height")
-            if replace and add:
-                raise EnrollmentError("ask either to replace a target or to add views to it, not both")
+        with _refusing():
+            views = as_views(views)
             with self._store.writing():
-                old = self._existing(name)
-                if old and not (replace or add):
-                    raise EnrollmentError(
-                        f"{name!r} is enrolled already; set replace to start anew, or add to add views"
-                    )
-                kept = self._store.read(self._store.file_name(name)).views if old and add else ()
+                request = self.check(name, views=len(views), width=width, height=height, replace=replace, add=add)
+                name, width, height, old = request.name, request.width, request.height, self._existing(request.name)
+                kept = self._store.read(self._store.file_name(name)).views if request.kept_views else ()
                 if old and add and not (width or height):
                     width, height = old.width, old.height
                 return self._learn(name, (*kept, *checked_views(views, regions, len(kept))), width, height, old)
-        except (EnrollmentError, LibraryError):
-            raise
-        except MitdError as error:
-            raise EnrollmentError(str(error)) from error
+
+    def check(
+        self,
+        name: str,
+        *,
+        views: int = 1,
+        width: float | None = None,
+        height: float | None = None,
+        replace: bool = False,
+        add: bool = False,
+    ) -> Request:
+        """Raise now what `enroll` would raise for so many views, whatever they show."""
+        old = self._existing(name)
+        return checked_request(
+            name,
+            width=width,
+            height=height,
+            replace=replace,
+            add=add,
+            enrolled_views=old.views if old else 0,
+            new_views=views,
+        )
 
     def remove(self, name: str) -> None:
         """Delete a target's file, and what the cache holds of it."""
@@ -153,16 +168,16 @@ class Library:
             self.refresh()
 
     def _learn(
-        self, name: str, views: tuple[View, ...], width: float | None, height: float | None, old: Header | None
+        self, name: str, views: tuple[View, ...], width: float | None, height: float | None, old: TargetHeader | None
     ) -> EnrollmentReport:
-        lesson = learn(name, views, width, height)
+        result = learn(name, views, width, height)
         self.refresh()
-        report = appraise(name, lesson, self.catalogue)
+        report = self_test(name, result, self.catalogue)
         with self._indexing:  # or another thread could meet the file before its model, and learn it again
             header = self._store.write(Target(name, views, width, height, report))
             self._cache.forget([old.digest] if old else [])
-            self._cache.keep_model(header, lesson.model)
-            self._fresh = {header.digest: lesson.model}
+            self._cache.keep_model(header, result.learnt)
+            self._fresh = {header.digest: result.learnt}
             self.refresh()
         return report
 
@@ -172,14 +187,14 @@ class Library:
             raise LibraryError(f"no target named {name!r} in {self.folder}")
         return file
 
-    def _existing(self, name: str) -> Header | None:
+    def _existing(self, name: str) -> TargetHeader | None:
         """None for a damaged file too, which the store refuses to replace or remove."""
         try:
             return self._store.header(self._file(name))
         except MitdError:
             return None
 
-    def _model(self, header: Header) -> Model | None:
+    def _model(self, header: TargetHeader) -> LearntObject | None:
         if model := self._fresh.pop(header.digest, None) or self._cache.model(header):
             return model
         file = self._store.file_name(header.name)
@@ -195,11 +210,22 @@ class Library:
         return model
 
 
-def _model_of(target: Target) -> Model:
-    return learn(target.name, target.views, target.width, target.height).model
+@contextmanager
+def _refusing() -> Iterator[None]:
+    """Bad input of any kind is a refused enrolment."""
+    try:
+        yield
+    except (EnrollmentError, LibraryError):
+        raise
+    except MitdError as error:
+        raise EnrollmentError(str(error)) from error
 
 
-def _info(header: Header) -> TargetInfo:
+def _model_of(target: Target) -> LearntObject:
+    return learn(target.name, target.views, target.width, target.height).learnt
+
+
+def _info(header: TargetHeader) -> TargetInfo:
     return TargetInfo(
         header.name, header.views, header.report.features_kept, header.width, header.height, header.report
     )

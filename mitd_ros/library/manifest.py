@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from mitd_ros import limits
+from mitd_ros.enrollment.report import EnrollmentReport, ViewUse
 from mitd_ros.errors import LibraryError
-from mitd_ros.library.names import check_name, name_in_file
-from mitd_ros.library.report import EnrollmentReport, ViewUse
+from mitd_ros.library.file_names import name_in_file
 from mitd_ros.library.target import Target
+from mitd_ros.names import check_name
 
 FORMAT = 1
 MAX_BYTES = 1 << 22

@@ -9,9 +9,10 @@ from typing import BinaryIO
 
 from mitd_ros import limits
 from mitd_ros.errors import LibraryError, MitdError
-from mitd_ros.library import disk, names, target_file
+from mitd_ros.library import disk, file_names, target_file
 from mitd_ros.library.disk import write_atomically
-from mitd_ros.library.target import Header, Target
+from mitd_ros.library.target import Target, TargetHeader
+from mitd_ros.names import check_name
 
 Stamp = tuple[int, int, int]
 """A file's inode, size and time of last change, which a copy that keeps dates cannot set."""
@@ -52,19 +53,19 @@ class Store:
 
     def file_name(self, name: str) -> str:
         """The file that holds this target, or that would."""
-        name = names.check_name(name)
-        usual = names.file_name(name)
+        name = check_name(name)
+        usual = file_names.file_name(name)
         if not os.path.lexists(self.folder / usual):
-            for file in filter(_is_target_file, names.hand_written_file_names(name)):
+            for file in filter(_is_target_file, file_names.hand_written_file_names(name)):
                 if os.path.lexists(self.folder / file) and file in self._files():  # the disk may be blind to case
                     return file
         return usual
 
-    def header(self, file: str) -> Header:
+    def header(self, file: str) -> TargetHeader:
         """Check the whole file, and decode no picture."""
         with self._reading(file) as stream:
             header = target_file.read_header(stream, file)
-            if file != (usual := names.file_name(header.name)) and self._are_two_files(file, usual):
+            if file != (usual := file_names.file_name(header.name)) and self._are_two_files(file, usual):
                 raise LibraryError(f"{usual} already holds a target named {header.name!r}; rename one of them")
             return header
 
@@ -81,12 +82,12 @@ class Store:
                 stack.enter_context(disk.locked(self.folder))
             yield
 
-    def write(self, target: Target) -> Header:
+    def write(self, target: Target) -> TargetHeader:
         """Add a target, or replace the one of its name."""
-        name = names.check_name(target.name)
+        name = check_name(target.name)
         with _failing_as(f"cannot store {name!r}"):
             data = target_file.encode(target)
-            header = target_file.read_header(io.BytesIO(data), names.file_name(name))
+            header = target_file.read_header(io.BytesIO(data), file_names.file_name(name))
         with self.writing():
             file = self.file_name(name)
             self._check_room(file)
@@ -99,7 +100,7 @@ class Store:
         with self.writing():
             file = self.file_name(name)
             if file not in self._files():
-                raise LibraryError(f"no target named {names.check_name(name)!r} in {self.folder}")
+                raise LibraryError(f"no target named {check_name(name)!r} in {self.folder}")
             self._check_readable(file)
             with _failing_as(f"cannot remove {self.folder / file}"):
                 (self.folder / file).unlink()
@@ -149,7 +150,7 @@ class Store:
 
 
 def _is_target_file(file: str) -> bool:
-    return file.endswith(names.SUFFIX) and not file.startswith(".")
+    return file.endswith(file_names.SUFFIX) and not file.startswith(".")
 
 
 @contextmanager

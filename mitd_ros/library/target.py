@@ -2,19 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from mitd_ros.library.report import EnrollmentReport
-
-
-@dataclass(frozen=True, eq=False)
-class View:
-    image: np.ndarray
-    """uint8 grey, BGR or BGRA. It may be a shrunken copy of the picture that was given."""
-    shape: tuple[int, int]
-    """Rows and columns of the picture as it was given."""
-    region: np.ndarray | None = None
-    """(4, 2) in the given picture's pixels: the object's top left, top right, bottom right and bottom left."""
+from mitd_ros.enrollment.report import EnrollmentReport
+from mitd_ros.enrollment.sources import View
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +17,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Header:
+class TargetHeader:
     """A target without its pictures."""
 
     name: str

@@ -11,9 +11,10 @@ from typing import BinaryIO
 import numpy as np
 
 from mitd_ros import limits
+from mitd_ros.enrollment.sources import View
 from mitd_ros.errors import LibraryError, MitdError
 from mitd_ros.library import manifest
-from mitd_ros.library.target import Header, Target, View
+from mitd_ros.library.target import Target, TargetHeader
 
 _MANIFEST = "manifest.json"
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
@@ -34,11 +35,11 @@ def encode(target: Target) -> bytes:
     return buffer.getvalue()
 
 
-def read_header(stream: BinaryIO, file: str) -> Header:
+def read_header(stream: BinaryIO, file: str) -> TargetHeader:
     """Verify every member's checksum and limits, and decode no picture. `file` is the file's name."""
     with _explaining_damage():
         content, pictures, digest = _unpack(stream, file)
-    return Header(content.name, len(pictures), content.width, content.height, content.report, digest)
+    return TargetHeader(content.name, len(pictures), content.width, content.height, content.report, digest)
 
 
 def read_target(stream: BinaryIO, file: str) -> Target:

@@ -13,8 +13,8 @@ from rosbags.typesys import get_types_from_msg
 from mitd_ros.errors import MitdError
 from mitd_ros.media.bags import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, check_bag_path, typestore
 from mitd_ros.media.frame import Frame, Header
-from mitd_ros.media.shapes import oriented_box, quaternion
-from mitd_ros.pipeline.detection import Detection
+from mitd_ros.media.vision_messages import detections_2d, detections_3d
+from mitd_ros.recognition.detection import Detection
 
 # The wire layout of vision_msgs 4.1, which rosbags does not carry. A test compares the type hashes.
 _VISION_MSGS = {
@@ -61,11 +61,10 @@ class BagWriter:
     def write_detections(self, frame: Frame, detections: Sequence[Detection]) -> None:
         """Add what the detector node publishes for a frame: /detections and, with a camera, /detections_3d."""
         header, received = _header(frame)
-        flat = [_detection(header, found, "2D", _box_2d(found)) for found in detections]
-        self.write("/detections", received, message("vision_msgs/Detection2DArray", header, flat))
+        flat = detections_2d(message, header, detections)
+        self.write("/detections", received, flat)
         if frame.camera is not None:
-            solid = [_detection(header, found, "3D", _box_3d(found)) for found in detections if found.pose is not None]
-            self.write("/detections_3d", received, message("vision_msgs/Detection3DArray", header, solid))
+            self.write("/detections_3d", received, detections_3d(message, flat, detections))
 
 
 def write_camera_bag(
@@ -88,40 +87,13 @@ def write_camera_bag(
                 bag.write("/camera/camera_info", received, info)
 
 
-def message(type_name: str, *fields: Any) -> Any:
-    """A message of a type such as "std_msgs/Header", from all of its fields in order."""
+def message(type_name: str, *fields: Any, **named: Any) -> Any:
+    """A message of a type such as "std_msgs/Header", from all of its fields, in order or by name."""
     package, *_, name = type_name.split("/")
-    return typestore().types[f"{package}/msg/{name}"](*fields)
+    return typestore().types[f"{package}/msg/{name}"](*fields, **named)
 
 
 def _header(frame: Frame) -> tuple[Any, int]:
     header = frame.header or Header("camera", round(frame.stamp * 1e9), round(frame.stamp * 1e9))
     time = message("builtin_interfaces/Time", *divmod(header.stamp, 10**9))
     return message("std_msgs/Header", time, header.frame_id), header.received
-
-
-def _detection(header: Any, found: Detection, space: str, box: Any) -> Any:
-    covariance = np.zeros(36) if found.covariance is None else found.covariance.astype(float).ravel()
-    pose = message("geometry_msgs/PoseWithCovariance", _pose(found), covariance)
-    hypothesis = message("vision_msgs/ObjectHypothesis", found.name, found.score)
-    results = [message("vision_msgs/ObjectHypothesisWithPose", hypothesis, pose)]
-    track = "" if found.track_id is None else str(found.track_id)
-    return message(f"vision_msgs/Detection{space}", header, results, box, track)
-
-
-def _pose(found: Detection) -> Any:
-    pose = np.eye(4) if found.pose is None else found.pose
-    orientation = message("geometry_msgs/Quaternion", *quaternion(pose[:3, :3]))
-    return message("geometry_msgs/Pose", message("geometry_msgs/Point", *pose[:3, 3]), orientation)
-
-
-def _box_2d(found: Detection) -> Any:
-    x, y, theta, width, height = oriented_box(found.corners)
-    centre = message("vision_msgs/Pose2D", message("vision_msgs/Point2D", x, y), theta)
-    return message("vision_msgs/BoundingBox2D", centre, width, height)
-
-
-def _box_3d(found: Detection) -> Any:
-    return message(
-        "vision_msgs/BoundingBox3D", _pose(found), message("geometry_msgs/Vector3", *found.size or (0, 0), 0)
-    )

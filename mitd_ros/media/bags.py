@@ -13,11 +13,11 @@ from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
 from mitd_ros.errors import MitdError
-from mitd_ros.media.calibration import camera_from_message
+from mitd_ros.media.calibration import camera_from_message, is_rectified_topic, sibling_info_topic
 from mitd_ros.media.encodings import decode_compressed, decode_raw
 from mitd_ros.media.frame import Frame, Header, Source
-from mitd_ros.vision.camera import Camera
-from mitd_ros.vision.depth import BitDepth
+from mitd_ros.vision.geometry.camera import Camera
+from mitd_ros.vision.image.bit_depth import BitDepth
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
@@ -63,10 +63,9 @@ class Bag(Source):
             self.type_name, self.count = str(topics[self.topic].msgtype), topics[self.topic].msgcount
             if self.count > 1 and reader.duration > 1:
                 self.rate = min((self.count - 1) / reader.duration * 1e9, 1000)
-        folder, _, leaf = self.topic.removesuffix("/compressed").rpartition("/")
-        sibling = f"{folder}/camera_info"
+        sibling = sibling_info_topic(self.topic)
         self.info_topic = sibling if sibling in topics and topics[sibling].msgtype == CAMERA_INFO else None
-        self.rectified = not {"rect", "rectified"}.isdisjoint(leaf.split("_"))  # as in image_rect_color
+        self.rectified = is_rectified_topic(self.topic)
 
     def messages(self) -> Iterator[BagMessage]:
         """The messages of the image topic and of its `camera_info`, in the order in which they were recorded."""

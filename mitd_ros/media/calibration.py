@@ -9,9 +9,19 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from mitd_ros.errors import MitdError
 from mitd_ros.media.text_files import read_text
-from mitd_ros.vision.camera import Camera
+from mitd_ros.vision.geometry.camera import Camera
 
 _ROI = ("x_offset", "y_offset", "width", "height")
+
+
+def is_rectified_topic(topic: str) -> bool:
+    """Whether an image topic is named as image_proc names undistorted ones, such as `image_rect_color`."""
+    return not {"rect", "rectified"}.isdisjoint(topic.removesuffix("/compressed").rpartition("/")[2].split("_"))
+
+
+def sibling_info_topic(topic: str) -> str:
+    """Where an image topic's calibration is by convention."""
+    return topic.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
 
 
 def camera_from_message(info: Any, *, rectified: bool) -> Camera:

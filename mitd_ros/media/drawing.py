@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from mitd_ros.media.lettering import lettering
-from mitd_ros.pipeline.detection import Detection
-from mitd_ros.vision.camera import Camera
+from mitd_ros.recognition.detection import Detection
+from mitd_ros.vision.geometry.camera import Camera
 
 Colour = tuple[int, int, int]
 _PALETTE = ((0, 225, 255), (255, 220, 60), (255, 130, 255), (60, 165, 255), (150, 255, 150), (255, 190, 170))

@@ -15,7 +15,7 @@ import numpy as np
 from mitd_ros.errors import MitdError
 from mitd_ros.limits import check_pixels
 from mitd_ros.media.files import open_picture
-from mitd_ros.vision.depth import BitDepth, narrow_colours
+from mitd_ros.vision.image.bit_depth import BitDepth, narrow_colours
 
 
 class _Layout(NamedTuple):

@@ -11,7 +11,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from mitd_ros.errors import MitdError
 from mitd_ros.limits import MAX_FILE_BYTES, MAX_PIXELS, check_pixels
-from mitd_ros.vision.depth import BitDepth, narrow_colours
+from mitd_ros.vision.image.bit_depth import BitDepth, narrow_colours
 
 # Pillow's own limit is below the largest phone photos.
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mitd_ros.errors import MitdError
-from mitd_ros.vision.camera import Camera
+from mitd_ros.vision.geometry.camera import Camera
 
 DEFAULT_RATE = 30.0
 """Frames a second, where a source does not say."""

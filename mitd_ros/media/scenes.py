@@ -10,7 +10,7 @@ import numpy as np
 from mitd_ros.errors import MitdError
 from mitd_ros.media.files import read_image
 from mitd_ros.media.frame import DEFAULT_RATE, Frame
-from mitd_ros.vision.camera import Camera
+from mitd_ros.vision.geometry.camera import Camera
 
 _FOLDER = Path(__file__).parent / "pictures"
 PICTURES = tuple(sorted(path.stem for path in _FOLDER.glob("*.jpg")))

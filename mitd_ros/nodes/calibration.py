@@ -5,10 +5,10 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo
 
 from mitd_ros.errors import MitdError
-from mitd_ros.media.calibration import camera_from_message
+from mitd_ros.media.calibration import camera_from_message, is_rectified_topic, sibling_info_topic
 from mitd_ros.nodes.parameters import Option
 from mitd_ros.nodes.subscription import MatchedSubscription
-from mitd_ros.vision.camera import Camera
+from mitd_ros.vision.geometry.camera import Camera
 
 OPTIONS = {
     "geometry": Option(
@@ -23,12 +23,10 @@ class Calibration:
     """Keeps the newest `camera_info`. Frames never wait for one."""
 
     def __init__(self, node: Node, image_topic: str, geometry: str) -> None:
-        folder, _, leaf = image_topic.rpartition("/")
         topic = node.resolve_topic_name("camera_info")
         if topic == node.resolve_topic_name("camera_info", only_expand=True):  # not remapped
-            topic = f"{folder}/camera_info"
-        named_rectified = not {"rect", "rectified"}.isdisjoint(leaf.split("_"))
-        self._rectified = named_rectified if geometry == "auto" else geometry == "rectified"
+            topic = sibling_info_topic(image_topic)
+        self._rectified = is_rectified_topic(image_topic) if geometry == "auto" else geometry == "rectified"
         self.subscription = MatchedSubscription(node, CameraInfo, topic, self._receive)
         self._camera: Camera | None = None
         self._unusable = self._mismatch = ""

@@ -10,14 +10,11 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from mitd_interfaces.action import Capture as CaptureAction
+from mitd_ros.enrollment.capture import MOST_VIEWS, Capture
 from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
-from mitd_ros.library.names import check_name
-from mitd_ros.library.views import checked_length
-from mitd_ros.limits import MAX_VIEWS
 from mitd_ros.nodes.calibration import Calibration
 from mitd_ros.nodes.feed import Feed, LiveFrame, steady_timer
-from mitd_ros.pipeline.capture import MOST_VIEWS, Capture
 
 _DEFAULT_DURATION = 30.0
 _MAX_DURATION = 3600.0
@@ -59,14 +56,8 @@ class CaptureServer:
             raise MitdError("another capture is running; cancel it first")
         if not 0 <= goal.duration <= _MAX_DURATION:
             raise MitdError(f"duration must be from 0 to {_MAX_DURATION:.0f} seconds, not {goal.duration}")
-        checked_length(goal.width or None, "width")
-        checked_length(goal.height or None, "height")
-        if goal.replace and goal.add:
-            raise MitdError("set replace or add, not both")
-        if goal.add and goal.name in self._library and self._library.info(goal.name).views > MAX_VIEWS - MOST_VIEWS:
-            raise MitdError(f"{goal.name!r} has no room for {MOST_VIEWS} more views; the limit is {MAX_VIEWS}")
-        if check_name(goal.name) in self._library and not (goal.replace or goal.add):
-            raise MitdError(f"{goal.name!r} is enrolled already; set replace or add")
+        width, height = goal.width or None, goal.height or None
+        self._library.check(goal.name, views=MOST_VIEWS, width=width, height=height, replace=goal.replace, add=goal.add)
 
     async def _record(self, handle: ServerGoalHandle) -> Any:
         recording = _Recording(self._node, self._values, handle)

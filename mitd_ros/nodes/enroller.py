@@ -13,7 +13,7 @@ from mitd_ros.nodes.capture_server import CaptureServer
 from mitd_ros.nodes.interfaces import ViewImages, answering, report_message, view_region
 from mitd_ros.nodes.parameters import LIBRARY, declare
 from mitd_ros.nodes.run import interruptible, spin
-from mitd_ros.pipeline.tracker import Tracker
+from mitd_ros.tracking.tracker import Tracker
 
 OPTIONS = {**LIBRARY, **feed.OPTIONS, **calibration.OPTIONS}
 

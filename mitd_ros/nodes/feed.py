@@ -14,7 +14,7 @@ from mitd_ros.errors import MitdError
 from mitd_ros.nodes.images import ImageMessage, decode, seconds
 from mitd_ros.nodes.parameters import Option
 from mitd_ros.nodes.subscription import MatchedSubscription
-from mitd_ros.vision.depth import BitDepth
+from mitd_ros.vision.image.bit_depth import BitDepth
 
 OPTIONS = {
     "image_transport": Option(

@@ -9,8 +9,8 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from mitd_ros.media.encodings import decode_compressed, decode_raw
-from mitd_ros.vision.camera import Camera
-from mitd_ros.vision.depth import BitDepth
+from mitd_ros.vision.geometry.camera import Camera
+from mitd_ros.vision.image.bit_depth import BitDepth
 
 ImageMessage: TypeAlias = Image | CompressedImage
 _BRIDGE = CvBridge()

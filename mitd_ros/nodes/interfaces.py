@@ -10,12 +10,12 @@ from rclpy.logging import get_logger
 from std_msgs.msg import Header
 
 from mitd_interfaces.msg import LostTrack, Observation, Observations, Report, Timings, View, ViewUse
+from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.errors import MitdError
-from mitd_ros.library.report import EnrollmentReport
 from mitd_ros.media.files import decode_image
 from mitd_ros.nodes.images import decode
-from mitd_ros.pipeline.detection import Detection
-from mitd_ros.pipeline.tracker import Tracker
+from mitd_ros.recognition.detection import Detection
+from mitd_ros.tracking.tracker import Tracker
 
 _STATES = {None: Observation.DETECTED, "acquired": Observation.ACQUIRED, "held": Observation.HELD}
 

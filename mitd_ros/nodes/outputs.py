@@ -14,8 +14,8 @@ from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
 from mitd_ros.nodes import standard_messages
-from mitd_ros.pipeline.detection import Detection
-from mitd_ros.pipeline.tracker import Tracker
+from mitd_ros.recognition.detection import Detection
+from mitd_ros.tracking.tracker import Tracker
 
 # In the root of a clone, the folder of definitions passes for an empty package.
 HAS_INTERFACES = getattr(find_spec("mitd_interfaces"), "origin", None) is not None

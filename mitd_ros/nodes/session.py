@@ -8,8 +8,8 @@ from rclpy.node import Node
 
 from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
-from mitd_ros.library.names import check_name
 from mitd_ros.media.drawing import annotate
+from mitd_ros.names import check_name
 from mitd_ros.nodes import diagnostics, standard_messages
 from mitd_ros.nodes.calibration import Calibration
 from mitd_ros.nodes.feed import Feed, LiveFrame, steady_timer
@@ -20,9 +20,9 @@ from mitd_ros.nodes.recent import RecentFrames
 from mitd_ros.nodes.run import NO_INTERFACES
 from mitd_ros.nodes.tf_frames import FrameNames
 from mitd_ros.nodes.watcher import LibraryWatcher
-from mitd_ros.pipeline.detector import Detector
-from mitd_ros.pipeline.tracker import Tracker
+from mitd_ros.recognition.detector import Detector
 from mitd_ros.settings import Settings
+from mitd_ros.tracking.tracker import Tracker
 
 _CATCH_UP = 30  # frames through which a box is followed from its own to the newest
 
@@ -67,7 +67,7 @@ class Session:
     def lock(self, request: Any) -> str:
         tracker, library = self._engines.tracker, self._engines.library
         if not request.box:
-            if request.name in library and not library.catalogue.only(check_name(request.name)).sides:
+            if request.name in library and check_name(request.name) not in library.catalogue.models:
                 library.refresh()  # it was enrolled a moment ago
             tracker.lock(request.name)
         elif len(request.box) == 4:

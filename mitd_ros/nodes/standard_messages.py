@@ -1,40 +1,35 @@
 """Detections as the messages that other packages understand."""
 
 from collections.abc import Sequence
+from functools import cache, partial
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import Point, Pose, Quaternion, Transform, TransformStamped, Vector3, Vector3Stamped
+from geometry_msgs.msg import Transform, TransformStamped, Vector3, Vector3Stamped
 from std_msgs.msg import ColorRGBA, Header
 from tf2_msgs.msg import TFMessage
-from vision_msgs.msg import (
-    BoundingBox3D,
-    Detection2D,
-    Detection2DArray,
-    Detection3D,
-    Detection3DArray,
-    ObjectHypothesisWithPose,
-)
+from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import Marker, MarkerArray
 
-from mitd_ros.media.shapes import oriented_box, quaternion
-from mitd_ros.pipeline.detection import Detection
+from mitd_ros.media import vision_messages
 
 _MARKER_LIFE = Duration(sec=1)  # so that they go when the camera stops
 
 
-def detections_2d(header: Header, detections: Sequence[Detection]) -> Detection2DArray:
-    return Detection2DArray(header=header, detections=[_flat(header, detection) for detection in detections])
+def _message(type_name: str, **fields: Any) -> Any:
+    return _message_type(type_name)(**fields)
 
 
-def detections_3d(flat: Detection2DArray, detections: Sequence[Detection]) -> Detection3DArray:
-    """Those of `flat` that have a pose."""
-    solid = Detection3DArray(header=flat.header)
-    for message, detection in zip(flat.detections, detections, strict=True):
-        if detection.pose is not None and detection.size is not None:
-            box = BoundingBox3D(center=message.results[0].pose.pose, size=_vector(*detection.size, 0))
-            solid.detections.append(Detection3D(header=flat.header, results=message.results, bbox=box, id=message.id))
-    return solid
+@cache
+def _message_type(type_name: str) -> type:
+    package, name = type_name.split("/")
+    return getattr(import_module(f"{package}.msg"), name)
+
+
+detections_2d = partial(vision_messages.detections_2d, _message)
+detections_3d = partial(vision_messages.detections_3d, _message)
 
 
 def transforms(solid: Detection3DArray, frames: Sequence[str]) -> TFMessage:
@@ -63,24 +58,6 @@ def markers(solid: Detection3DArray) -> MarkerArray:
 
 def bearing(header: Header, ray: np.ndarray) -> Vector3Stamped:
     return Vector3Stamped(header=header, vector=_vector(*ray))
-
-
-def _flat(header: Header, detection: Detection) -> Detection2D:
-    result = ObjectHypothesisWithPose()
-    result.hypothesis.class_id, result.hypothesis.score = detection.name, float(detection.score)
-    if detection.pose is not None and detection.covariance is not None:
-        result.pose.pose = _pose(detection.pose)
-        result.pose.covariance[:] = detection.covariance.ravel()
-    message = Detection2D(header=header, results=[result])
-    message.id = "" if detection.track_id is None else str(detection.track_id)
-    box, centre = message.bbox, message.bbox.center
-    centre.position.x, centre.position.y, centre.theta, box.size_x, box.size_y = oriented_box(detection.corners)
-    return message
-
-
-def _pose(matrix: np.ndarray) -> Pose:
-    (x, y, z), turn = matrix[:3, 3].tolist(), quaternion(matrix[:3, :3])
-    return Pose(position=Point(x=x, y=y, z=z), orientation=Quaternion(x=turn[0], y=turn[1], z=turn[2], w=turn[3]))
 
 
 def _vector(x: float, y: float, z: float) -> Vector3:

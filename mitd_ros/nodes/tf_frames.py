@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from itertools import count
 
-from mitd_ros.library.names import frame_name
-from mitd_ros.pipeline.detection import Detection
+from mitd_ros.library.file_names import frame_name
+from mitd_ros.recognition.detection import Detection
 
 
 class FrameNames:

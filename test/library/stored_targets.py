@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from mitd_ros.library.report import EnrollmentReport, ViewUse
-from mitd_ros.library.target import Target, View
+from mitd_ros.enrollment.report import EnrollmentReport, ViewUse
+from mitd_ros.enrollment.sources import View
+from mitd_ros.library.target import Target
 
 
 def target(name="tea", *, seed=0, shape=(24, 32, 3), width=0.1):

@@ -51,7 +51,7 @@ def assert_is_our_camera(camera):
     corners = np.array([[5.0, 7], [630, 470]])
     assert camera.size == (640, 480)
     assert np.allclose(ours.k, expected.k)
-    assert np.allclose(ours.to_canvas(corners), expected.to_canvas(corners))
+    assert np.allclose(ours.undistort(corners), expected.undistort(corners))
 
 
 @pytest.mark.parametrize(

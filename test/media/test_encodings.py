@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from mitd_ros import MitdError
 from mitd_ros.media.encodings import ENCODINGS, decode_compressed, decode_raw
 from mitd_ros.media.scenes import picture
-from mitd_ros.vision.depth import BitDepth
+from mitd_ros.vision.image.bit_depth import BitDepth
 
 COLOUR = cv2.GaussianBlur(picture("coffee")[100:220, 200:360], (0, 0), 1.5)
 GREY = cv2.cvtColor(COLOUR, cv2.COLOR_BGR2GRAY)

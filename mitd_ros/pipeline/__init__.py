@@ -1,1 +1,0 @@
-"""Candidates, their confirmation, the detector, the tracker and pose."""

@@ -1,0 +1,1 @@
+"""Finding objects in one frame: the object model, search, verification and suppression."""

@@ -1,0 +1,51 @@
+"""What a search looks for: the patches of objects, and the index of their features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+from mitd_ros.recognition.model import ObjectModel, Patch
+from mitd_ros.vision.features.sift import Features
+from mitd_ros.vision.retrieval.inverted_file import Entries, InvertedFile
+from mitd_ros.vision.retrieval.vocabulary import Vocabulary
+
+
+class LearntObject(NamedTuple):
+    """A model with the features that an index needs. Once they are indexed, only the model is kept."""
+
+    model: ObjectModel
+    features: Sequence[Features]
+    """Of each patch, in its unit coordinates."""
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """A snapshot, which any number of threads may search while the library changes."""
+
+    patches: dict[int, Patch] = field(default_factory=dict)
+    """By the numbers that the index knows them by."""
+    index: InvertedFile | None = None
+    """None without features."""
+
+    @staticmethod
+    def of(objects: Sequence[LearntObject]) -> "Catalogue":
+        """Of a few objects, with a vocabulary of their own."""
+        entries = Entries.gather(enumerate(part for learnt in objects for part in learnt.features))
+        index = InvertedFile.of(entries, *Vocabulary.train(entries.descriptors)) if len(entries.descriptors) else None
+        return Catalogue(dict(enumerate(patch for learnt in objects for patch in learnt.model.patches)), index)
+
+    @cached_property
+    def models(self) -> dict[str, ObjectModel]:
+        """By name."""
+        return {patch.model.name: patch.model for patch in self.patches.values()}
+
+    def __contains__(self, model: ObjectModel) -> bool:
+        return self.models.get(model.name) is model
+
+
+class CatalogueSource(Protocol):
+    """What the detector and the tracker need of a `Library`."""
+
+    @property
+    def catalogue(self) -> Catalogue: ...

@@ -1,0 +1,57 @@
+"""What is known of an enrolled object: its surface, its frame and its size."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from mitd_ros.vision.image.pyramid import Pyramid
+
+
+class Placement(NamedTuple):
+    """Where a patch lies on its object."""
+
+    pose: np.ndarray
+    """(4, 4), patch to object. A patch's origin is its centre, with x right, y up and z out of its face."""
+    size: tuple[float, float]
+    """Width and height in metres."""
+
+
+@dataclass(eq=False)
+class Patch:
+    """A piece of an object's surface that is flat enough for one homography."""
+
+    view: int
+    """Index of the enrolled picture that it was cut from."""
+    template: Pyramid
+    from_view: np.ndarray
+    """(3, 3), from the pixels of that picture as it was given to the template's unit coordinates."""
+    placement: Placement | None = None
+    """None if its place on the object is not known. It then gives a name, but no pose."""
+    model: "ObjectModel" = field(init=False, repr=False)
+
+
+class ObjectModel:
+    """One enrolled object. Two patches show the same object if their `model` is the same; names are for people.
+
+    The object's frame is the one in which its patches are placed.
+    """
+
+    def __init__(self, name: str, patches: Iterable[Patch]) -> None:
+        self.name, self.patches = name, tuple(patches)
+        for patch in self.patches:
+            patch.model = self
+        self.extent = _extent([patch.placement for patch in self.patches if patch.placement])
+        """Metres along the frame's x, y and z; None if no patch is placed."""
+
+    def __repr__(self) -> str:
+        return f"<ObjectModel {self.name!r} of {len(self.patches)} patches>"
+
+
+def _extent(placements: list[Placement]) -> tuple[float, float, float] | None:
+    if not placements:
+        return None
+    reaches = [(pose[:3, 3], np.abs(pose[:3, :2]) @ size / 2) for pose, size in placements]
+    x, y, z = np.ptp([centre + side * reach for centre, reach in reaches for side in (-1, 1)], axis=0).tolist()
+    return x, y, z

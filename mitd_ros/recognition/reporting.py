@@ -1,0 +1,70 @@
+"""From an instance in the undistorted frame to a detection in the image, with its bearing and pose."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import numpy as np
+
+from mitd_ros.recognition.alignment import Alignment
+from mitd_ros.recognition.detection import Detection
+from mitd_ros.recognition.frame import UndistortedFrame
+from mitd_ros.recognition.instance import Instance
+from mitd_ros.vision.geometry.homography import SQUARE, warp_onto
+from mitd_ros.vision.geometry.pose import PoseFit, likeliest, of_parent, planar_poses
+
+_RESIDUAL = 6.0  # neighbouring pixels share their errors, so an alignment knows less than its Hessian claims
+_FLOOR = 0.03  # pixels of error in each corner that no amount of texture averages away
+_CORNER_TANGENTS = np.array(
+    [[[u, v, 1, 0, 0, 0, -u * u, -u * v], [0, 0, 0, u, v, 1, -u * v, -v * v]] for u, v in SQUARE]
+)
+
+
+def corner_covariance(alignment: Alignment) -> np.ndarray:
+    """(8, 8), of the corners' x and y in the undistorted frame."""
+    warp, corners = alignment.warp, alignment.corners
+    slopes = (warp[:2, :2] - corners[:, :, None] * warp[2, :2]) / (SQUARE @ warp[2, :2] + warp[2, 2])[:, None, None]
+    jacobian = (slopes @ _CORNER_TANGENTS).reshape(8, 8)
+    return _RESIDUAL * jacobian @ np.linalg.solve(alignment.descent.hessian, jacobian.T) + _FLOOR**2 * np.eye(8)
+
+
+def _object_poses(alignment: Alignment, k: np.ndarray) -> list[PoseFit]:
+    if not (placement := alignment.patch.placement):
+        return []
+    poses = planar_poses(alignment.corners, corner_covariance(alignment), placement.size, k)
+    return [of_parent(pose, placement.pose) for pose in poses]
+
+
+def report(
+    instance: Instance,
+    frame: UndistortedFrame,
+    choose: Callable[[Sequence[PoseFit]], PoseFit] = likeliest,
+    track_id: int | None = None,
+    state: Literal["acquired", "held"] | None = None,
+) -> Detection:
+    """Through a distorting lens no homography is exact; the one given takes the four corners to their places."""
+    alignment, lens = instance.lead.alignment, frame.lens
+    patch, warp, corners = alignment.patch, alignment.warp, alignment.corners.copy()
+    centre, bearing, pose = warp[:2, 2].copy(), None, None
+    if lens:
+        bearing = lens.ray(centre)
+        if poses := _object_poses(alignment, lens.k):
+            pose = choose(poses)
+        if lens.distorted:
+            corners, centre = lens.distort(corners), lens.distort(centre[None])[0]
+            warp = warp_onto(corners)
+    homography, extent = warp @ patch.from_view, instance.model.extent
+    return Detection(
+        name=instance.model.name,
+        score=instance.lead.verdict.score,
+        distance=alignment.descent.distance,
+        view=patch.view,
+        homography=homography / (homography[2, 2] or 1),
+        corners=corners,
+        centre=centre,
+        track_id=track_id,
+        state=state,
+        bearing=bearing,
+        size=extent[:2] if extent and patch.placement else None,
+        pose=pose.matrix if pose else None,
+        covariance=pose.covariance if pose else None,
+    )

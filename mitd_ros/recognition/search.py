@@ -1,0 +1,145 @@
+"""Frame, features, hypotheses, alignments, verdicts: the search that the detector, the tracker and enrolment share."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.catalogue import Catalogue
+from mitd_ros.recognition.frame import UndistortedFrame
+from mitd_ros.recognition.model import ObjectModel, Patch
+from mitd_ros.recognition.stopwatch import Stopwatch
+from mitd_ros.recognition.tiles import Tile, tiles_of
+from mitd_ros.recognition.verifier import SEARCHED, Candidate, Verifier
+from mitd_ros.settings import Settings
+from mitd_ros.vision.alignment.mitd import AlignmentSchedule
+from mitd_ros.vision.features.sift import Features, Sift
+from mitd_ros.vision.geometry.homography import overlap
+from mitd_ros.vision.image.pyramid import Pyramid
+from mitd_ros.vision.retrieval.consensus import Hypotheses, hypothesise
+from mitd_ros.vision.retrieval.inverted_file import InvertedFile
+
+_FAILURE = 150  # cells that a failed hypothesis counts for at least
+_DEAREST = 900  # and at most, so that a building's other planes and views get their turn
+_QUEUE = 20  # hypotheses that are looked at, per failure allowed
+_RIVAL_INLIERS = 5  # with which another patch is tried on pixels that are already explained
+_REPEAT = 0.5  # the overlap from which a find of the same object counts as a failure
+_SCHEDULES = (  # by the least inliers. Few give a rough warp, which is only worth pursuing if most cells agree.
+    (25, AlignmentSchedule(200, min_agreement=(0.1, 0.1, 0.09))),
+    (4, AlignmentSchedule(56, min_agreement=(0.1, 0.1, 0.09))),
+    (3, AlignmentSchedule(14)),
+    (0, AlignmentSchedule(14, min_agreement=(0.3, 0.3, 0.2))),
+)
+
+
+def schedule_for(inliers: int) -> AlignmentSchedule:
+    return next(schedule for least, schedule in _SCHEDULES if inliers >= least)
+
+
+class Search:
+    """Holds scratch space and worker threads, so it serves one caller at a time."""
+
+    def __init__(self) -> None:
+        self._scratch = threading.local()
+        self._workers: tuple[int, ThreadPoolExecutor | None] = (1, None)
+
+    def hypotheses(
+        self, index: InvertedFile, pixels: Pyramid, tiles: Sequence[Tile], settings: Settings, watch: Stopwatch
+    ) -> Hypotheses:
+        parts = self._map(lambda tile: tile.features(pixels, self._sift(), settings.features), tiles, settings.threads)
+        features = Features.join(parts)
+        watch.lap("features")
+        found = self._map(index.nearest, np.array_split(features.descriptors, settings.threads), settings.threads)
+        nearest, distances = map(np.concatenate, zip(*found, strict=True))
+        hypotheses = hypothesise(features.affine_frames, nearest, distances, index.entries.postings)
+        watch.lap("match")
+        return hypotheses
+
+    def candidates(
+        self,
+        catalogue: Catalogue,
+        frame: UndistortedFrame,
+        settings: Settings,
+        watch: Stopwatch,
+        *,
+        tiles: Sequence[Tile] = (),
+        held: Sequence[Candidate] = (),
+        only: ObjectModel | None = None,
+    ) -> list[Candidate]:
+        """Accepted and refused ones, in the whole frame or some `tiles`, beside those that are `held`."""
+        if catalogue.index is None or not catalogue.patches:
+            return []
+        tiles = tiles or tiles_of(*frame.shape)
+        failures = round(settings.candidates * max(1, sum(tile.share for tile in tiles)))
+        hypotheses = self.hypotheses(catalogue.index, frame.pyramid, tiles, settings, watch)
+        queue = _Queue(catalogue, hypotheses.take(slice(_QUEUE * failures)), only)
+        candidates = _verify_in_turn(queue, frame, Verifier(settings.min_score), held, failures * _FAILURE)
+        watch.lap("verify")
+        return candidates
+
+    def _sift(self) -> Sift:
+        if not hasattr(self._scratch, "sift"):
+            self._scratch.sift = Sift()
+        return self._scratch.sift
+
+    def _map(self, function: Callable[[Any], Any], items: Sequence[Any], threads: int) -> list[Any]:
+        if self._workers[0] != threads:
+            self._workers = (threads, ThreadPoolExecutor(threads, "mitd") if threads > 1 else None)
+        pool = self._workers[1]
+        return list(pool.map(function, items) if pool and len(items) > 1 else map(function, items))
+
+
+class _Queue:
+    """The hypotheses that are still worth aligning."""
+
+    def __init__(self, catalogue: Catalogue, hypotheses: Hypotheses, only: ObjectModel | None) -> None:
+        self._patches, self._hypotheses, self._only = catalogue.patches, hypotheses, only
+        self._open, self._next = np.ones(len(hypotheses.votes), bool), 0
+
+    def pop(self) -> tuple[Patch, np.ndarray, int] | None:
+        """The next one's patch, warp and inliers."""
+        while self._next < len(self._open):
+            row, self._next = self._next, self._next + 1
+            if self._open[row] and (patch := self._patch(row)) and self._only in (None, patch.model):
+                return patch, self._hypotheses.warps[row], int(self._hypotheses.inliers[row])
+        return None
+
+    def drop_explained(self, found: Alignment) -> None:
+        """Those that start on pixels which are explained, but for well supported ones of another patch."""
+        explained = found.explains(self._hypotheses.anchors)
+        for row in np.flatnonzero(explained & (self._hypotheses.inliers >= _RIVAL_INLIERS)).tolist():
+            explained[row] = self._patch(row) is found.patch
+        self._open &= ~explained
+
+    def _patch(self, row: int) -> Patch | None:
+        return self._patches.get(int(self._hypotheses.templates[row]))
+
+
+def _verify_in_turn(
+    queue: _Queue, frame: UndistortedFrame, verifier: Verifier, held: Sequence[Candidate], budget: int
+) -> list[Candidate]:
+    """Until the hypotheses that show nothing new have used up `budget`, in compared cells.
+
+    A frame that has shown nothing yet gets twice as much, which is about the time that a find would have taken.
+    """
+    candidates: list[Candidate] = []
+    accepted: list[Alignment] = []
+    for candidate in held:
+        queue.drop_explained(candidate.alignment)
+    spent = 0
+    while spent < budget * (1 if accepted or held else 2) and (hypothesis := queue.pop()):
+        patch, warp, inliers = hypothesis
+        alignment, work = align(patch, frame.pyramid, warp, schedule_for(inliers))
+        is_new = False
+        if alignment:
+            candidates.append(verifier.verify(alignment, SEARCHED, frame, inliers))
+            if candidates[-1].is_accepted:
+                copies = (other for other in accepted if other.patch.model is patch.model)
+                is_new = all(overlap(alignment.corners, other.corners) <= _REPEAT for other in copies)
+                queue.drop_explained(alignment)
+                accepted.append(alignment)
+        spent += 0 if is_new else min(max(work, _FAILURE), _DEAREST)
+    return candidates

@@ -1,0 +1,1 @@
+"""Following objects over time: those of a library, or one in a drawn box."""

@@ -1,0 +1,107 @@
+"""Aligning a patch where it is expected, touching only the pixels near it."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
+from mitd_ros.recognition.model import Patch
+from mitd_ros.recognition.verifier import SCANNED, TRACKED, Candidate, Prior, Verifier
+from mitd_ros.vision.alignment.mitd import AlignmentSchedule
+from mitd_ros.vision.geometry.homography import area, shift, warp_onto, whole
+from mitd_ros.vision.image.pyramid import Pyramid, gaussian_pyramid
+
+GOOD_AGREEMENT = 0.8
+"""What is expected of a track that has no history."""
+_CELLS, _POSE_CELLS = 170, 330  # the finest levels that are used: enough for a steady outline, and for a pose
+_MIN_AGREEMENT = (0.1, 0.1, 0.08)
+_SETTLED, _PASSABLE = 0.85, 0.5  # of a track's usual agreement: what ends the first two tries, and the later ones
+_BETTER = 0.01  # of agreement, by which a later try must win
+_TIGHT, _WIDE = 0.04, 0.3  # margins of a crop, in sizes of the patch; wider costs time and allows for more surprise
+_REACH = 0.15  # sizes by which the last tries start aside
+_SCAN_SIDE = 14  # pixels of a pattern's short side in a scan; more is slower and more choosy
+
+
+def _other_starts(expected: np.ndarray, last: np.ndarray, reach: float) -> Iterator[np.ndarray]:
+    yield expected
+    flat = last.copy()
+    flat[:2, :2] -= np.outer(flat[:2, 2], flat[2, :2])
+    flat[2, :2] = 0
+    yield flat
+    for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+        yield shift(x * reach, y * reach) @ expected
+
+
+def _crop(
+    frame: UndistortedFrame, points: np.ndarray, share: float, least: int
+) -> tuple[Pyramid, tuple[int, int]] | None:
+    """Around some points, with a margin of a share of their extent; and the crop's left and top."""
+    xs, ys = points.T.tolist()
+    margin = share * min(max(xs) - min(xs), max(ys) - min(ys)) + 6
+    left, top = int(max(min(xs) - margin, 0)) & ~7, int(max(min(ys) - margin, 0)) & ~7  # on the octaves' grid
+    right, bottom = int(min(max(xs) + margin, frame.shape[1])), int(min(max(ys) + margin, frame.shape[0]))
+    if min(right - left, bottom - top) < SMALLEST:
+        return None
+    return gaussian_pyramid(frame.crop(left, top, right, bottom), least), (left, top)
+
+
+def _tries(patch: Patch, frame: UndistortedFrame, expected: np.ndarray, last: np.ndarray) -> Iterator[Alignment | None]:
+    """The first crop is tight, since the first try seldom fails."""
+    cells = _POSE_CELLS if frame.lens and patch.placement else _CELLS
+    if crop := _crop(frame, expected, _TIGHT, 24):
+        pixels, origin = crop
+        yield align(patch, pixels, warp_onto(expected, *origin), AlignmentSchedule(56, cells, _MIN_AGREEMENT), origin)[
+            0
+        ]
+    if crop := _crop(frame, np.concatenate([expected, last]), _WIDE, 8):
+        (pixels, origin), reach = crop, _REACH * abs(area(expected)) ** 0.5
+        for warp in _other_starts(warp_onto(expected, *origin), warp_onto(last, *origin), reach):
+            yield align(patch, pixels, warp, AlignmentSchedule(14, cells, _MIN_AGREEMENT), origin)[0]
+
+
+def follow(
+    patch: Patch,
+    frame: UndistortedFrame,
+    expected: np.ndarray,
+    last: np.ndarray,
+    usual: float,
+    verifier: Verifier,
+    prior: Prior = TRACKED,
+) -> Candidate | None:
+    """The patch near the `expected` corners, if the verifier accepts it there.
+
+    An alignment that agrees less than is `usual` for the track is tried again from a coarser level, from the `last`
+    corners without their perspective, and from four places around; the best is kept.
+    """
+    best, agreement = None, -1.0
+    for number, alignment in enumerate(_tries(patch, frame, expected, last)):
+        if alignment and alignment.descent.agreement > agreement + _BETTER:
+            candidate = verifier.verify(alignment, prior)
+            if candidate.is_accepted:
+                best, agreement = candidate, alignment.descent.agreement
+        if agreement >= usual * (_SETTLED if number < 2 else _PASSABLE):
+            break
+    return best
+
+
+def refined(followed: Alignment, frame: UndistortedFrame) -> Alignment:
+    """At the resolution of a search, to be judged as in one."""
+    schedule = AlignmentSchedule(_CELLS, min_agreement=_MIN_AGREEMENT)
+    return align(followed.patch, frame.pyramid, followed.warp, schedule)[0] or followed
+
+
+def scan(patch: Patch, frame: UndistortedFrame, last: np.ndarray, verifier: Verifier) -> Candidate | None:
+    """Look all over a small copy of the frame for a patch as it was last seen. It needs no features."""
+    pixels, size = frame.pyramid, np.ptp(last, axis=0)
+    octave = int(np.clip(np.log2(size.min() / _SCAN_SIDE), 0, len(pixels.levels) - 1))
+    small, pattern = pixels.level(octave), patch.template.level(len(patch.template.levels) // 2)[1:-1, 1:-1]
+    width, height = np.maximum(size / 2**octave, 2).astype(int).tolist()
+    if width >= small.shape[1] or height >= small.shape[0]:
+        return None
+    onto = warp_onto((last - last.min(0)) / 2**octave - 0.5) @ np.linalg.inv(whole(pattern.shape))
+    pattern = cv2.warpPerspective(pattern, onto, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    place = cv2.minMaxLoc(cv2.matchTemplate(small, pattern, cv2.TM_CCOEFF_NORMED))[3]
+    corners = last - last.min(0) + (np.array(place) - 0.5) * 2**octave
+    return follow(patch, frame, corners, corners, GOOD_AGREEMENT, verifier, SCANNED)

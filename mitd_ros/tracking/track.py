@@ -1,0 +1,67 @@
+"""One instance of an object over time."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mitd_ros.recognition.alignment import Alignment
+from mitd_ros.recognition.model import ObjectModel, Patch
+from mitd_ros.tracking.pose_filter import PoseChooser
+
+_BENDING = 0.11  # seconds for which corners go on at their own speeds; after that the outline moves as a whole
+_COASTING = 1.0  # seconds for which it does
+_NEAR = 250  # cells of an alignment that would show a label's other print
+_SHAPE_GAIN = 0.7  # how far a corner's own speed is believed; a change of shape is noisier than one of place
+_DRIFT_TIME = 0.1  # seconds over which the centre's speed is averaged
+_FORGETTING = 0.1  # a frame's share in a falling usual agreement
+_QUARTERS = np.full(4, 0.25)
+
+
+@dataclass(eq=False)
+class Track:
+    id: int
+    patch: Patch
+    """The one by which it is followed."""
+    corners: np.ndarray
+    """Of that patch in the undistorted frame, when last confirmed."""
+    stamp: float
+    usual: float
+    """The agreement of its recent alignments."""
+    held: bool = False
+    """Whether the last frame confirmed it."""
+    unseen: float = 0.0
+    """Seconds since it was last confirmed, which pass even where the stamps stand still."""
+    vetted: bool = False
+    """Whether it has been seen whole and near enough to rule out a look-alike, and held ever since."""
+    velocity: np.ndarray = field(default_factory=lambda: np.zeros((4, 2)))
+    drift: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    """The centre's velocity over several frames."""
+    chooser: PoseChooser = field(default_factory=PoseChooser)
+
+    @property
+    def model(self) -> ObjectModel:
+        return self.patch.model
+
+    def expected(self, stamp: float) -> np.ndarray:
+        elapsed = stamp - self.stamp
+        if self.held and elapsed < _BENDING:
+            return self.corners + self.velocity * elapsed
+        return self.corners + self.drift * min(elapsed, _COASTING)
+
+    def take(self, seen: Alignment, stamp: float) -> None:
+        elapsed, agreement = stamp - self.stamp, seen.descent.agreement
+        if seen.patch is not self.patch or not self.held:
+            self.velocity, self.usual = np.tile(self.drift * self.held, (4, 1)), agreement
+            self.chooser = self.chooser if seen.patch is self.patch else PoseChooser()
+        elif elapsed > 1e-3:  # a repeated stamp says nothing of speed
+            moved = (seen.corners - self.corners) / elapsed
+            mean = _QUARTERS.dot(moved)
+            self.velocity = mean + _SHAPE_GAIN * (moved - mean)
+            self.drift = self.drift + min(1, elapsed / _DRIFT_TIME) * (mean - self.drift)
+        self.vetted = (self.vetted and self.held) or (seen.cells.zncc.size >= _NEAR and seen.is_whole)
+        self.usual = max(agreement, self.usual + _FORGETTING * (agreement - self.usual))
+        self.patch, self.corners, self.stamp, self.unseen = seen.patch, seen.corners, stamp, 0.0
+
+    def restart(self, corners: np.ndarray, stamp: float) -> None:
+        """Go on from here at rest, after a break in time or in the camera."""
+        self.corners, self.stamp, self.velocity, self.drift = corners, stamp, np.zeros((4, 2)), np.zeros(2)

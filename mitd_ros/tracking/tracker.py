@@ -1,0 +1,133 @@
+"""The public tracker: time, ids and locks. Its two parts follow the library's objects, or a box."""
+
+import math
+from collections.abc import Iterable
+from functools import partial
+from itertools import count
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from mitd_ros.errors import MitdError
+from mitd_ros.names import check_name
+from mitd_ros.recognition.catalogue import Catalogue, CatalogueSource
+from mitd_ros.recognition.detection import Detection
+from mitd_ros.recognition.frame import UndistortedFrame
+from mitd_ros.recognition.instance import Instance
+from mitd_ros.recognition.reporting import report
+from mitd_ros.recognition.stopwatch import Stopwatch
+from mitd_ros.recognition.verifier import Verifier
+from mitd_ros.recognition.warm_up import warm_up
+from mitd_ros.settings import Settings
+from mitd_ros.tracking.box_tracker import BoxTracker
+from mitd_ros.tracking.library_tracker import LibraryTracker
+from mitd_ros.tracking.step import Step
+from mitd_ros.tracking.track import Track
+from mitd_ros.vision.geometry.camera import Camera
+from mitd_ros.vision.geometry.homography import region_corners, resizing, transform
+
+_USUAL_INTERVAL = 1 / 30  # stands in where the stamps do not advance
+
+
+class Tracker:
+    """For one camera and one thread at a time. The same frames and stamps always give the same detections."""
+
+    def __init__(self, library: CatalogueSource, settings: Settings | None = None) -> None:
+        self.library, self.settings = library, settings or Settings()
+        self.timings = Stopwatch().milliseconds
+        """Milliseconds of each stage of the last frame."""
+        self.lost: list[tuple[int, str]] = []
+        """Id and name of each track that the frame before the last confirmed, and the last did not."""
+        self.searched = False
+        """Whether the last frame was searched, wholly or in part."""
+        self.locked: str | None = None
+        """The name of the target or box that is locked onto."""
+        self._ids = count(1)
+        self._enrolled = LibraryTracker(self._ids)
+        self._box: BoxTracker | None = None
+        self._reported: list[Track] = []
+        self._before: tuple[UndistortedFrame, float] | None = None
+        warm_up(library)
+
+    @property
+    def ids(self) -> set[int]:
+        """Of the tracks that are held, and of the lost ones that may come back."""
+        return {track.id for track in self._tracks}
+
+    @property
+    def is_lock_orphaned(self) -> bool:
+        """Whether the target that is locked onto has been removed from the library."""
+        return self.locked is not None and not self._box and self.locked not in self.library.catalogue.models
+
+    def update(self, image: np.ndarray, stamp: float, camera: Camera | None = None) -> list[Detection]:
+        """The targets that this frame confirms, by track id. `stamp` is in seconds."""
+        if not isinstance(stamp, Real) or not math.isfinite(stamp):
+            raise MitdError(f"the stamp must be a finite number of seconds, not {stamp!r}")
+        step = self._advance(Stopwatch(), UndistortedFrame(image, camera), stamp)
+        confirmed = self._box.update(step) if self._box else self._follow_enrolled(step)
+        detections = []
+        for track, instance in sorted(confirmed.items(), key=lambda pair: pair[0].id):
+            track.take(instance.lead.alignment, stamp)
+            choose, is_new = partial(track.chooser.choose, stamp=stamp), track not in self._reported
+            detections.append(report(instance, step.frame, choose, track.id, "acquired" if is_new else "held"))
+        for track in self._tracks:
+            track.held = track in confirmed
+        self.lost = [(track.id, track.model.name) for track in self._reported if track not in confirmed]
+        self._reported = [track for track in self._tracks if track.held]
+        step.watch.lap("pose")
+        self.searched, self.timings = step.searched, step.watch.milliseconds
+        return detections
+
+    def lock(self, name: str) -> None:
+        """Look for this enrolled target only."""
+        if (name := check_name(name)) not in self.library.catalogue.models:
+            raise MitdError(f"no target named {name!r} is enrolled")
+        self.locked, self._box = name, None
+
+    def lock_box(self, image: np.ndarray, box: Any, name: str = "box", camera: Camera | None = None) -> None:
+        """Follow only what a recent frame shows in a box (x, y, width, height) or within four corners."""
+        frame, stamp = UndistortedFrame(image, camera), self._before[1] if self._before else math.inf
+        corners = frame.undistort(region_corners(box, frame.image.shape, "the box"))
+        self._box = BoxTracker(frame, corners, name, next(self._ids), stamp)
+        self.locked, self._before = name, (frame, stamp)
+        self._enrolled.reset()
+
+    def catch_up(self, frames: Iterable[tuple[np.ndarray, float, Camera | None]]) -> None:
+        """Go through frames that are past, as from a box's own to the present. The next `update` tells what changed."""
+        reported = self._reported
+        for frame in frames:
+            self.update(*frame)
+        self._reported = reported
+
+    def unlock(self) -> None:
+        """Look for every enrolled target again."""
+        self.locked = self._box = None
+
+    def reset(self) -> None:
+        """Forget all enrolled targets' tracks, as for another video. A lock stays."""
+        self._enrolled.reset()
+        self._reported = []
+
+    @property
+    def _tracks(self) -> list[Track]:
+        return (self._box or self._enrolled).tracks
+
+    def _advance(self, watch: Stopwatch, frame: UndistortedFrame, stamp: float) -> Step:
+        """Age the tracks, and take them across a jump in time or a change of the camera."""
+        (before, then), self._before = self._before or (frame, stamp), (frame, stamp)
+        elapsed = stamp - then if stamp > then else _USUAL_INTERVAL
+        for track in self._tracks:
+            track.unseen += elapsed
+        if stamp < then or before.lens is not frame.lens or before.image.shape[:2] != frame.image.shape[:2]:
+            scaling = resizing(before.image.shape, frame.image.shape)
+            for track in self._tracks:
+                track.restart(frame.undistort(transform(scaling, before.distort(track.corners))), stamp)
+        return Step(frame, stamp, elapsed, stamp < then, self.settings, Verifier(self.settings.min_score), watch)
+
+    def _follow_enrolled(self, step: Step) -> dict[Track, Instance]:
+        catalogue = self.library.catalogue
+        if self.locked is None:
+            return self._enrolled.update(step, catalogue)
+        only = catalogue.models.get(self.locked)
+        return self._enrolled.update(step, catalogue if only else Catalogue(), only)

@@ -1,0 +1,194 @@
+"""Tangent distance at one resolution (Wang et al., equations 2 to 4): ED, TD and ITD are 0, 1 and many steps.
+
+The steps are inverse compositional: the tangent vectors are the template's, and each step is undone in the warp.
+Beside the paper's six affine tangents there are two of perspective. Together they are the residual's Jacobian.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from mitd_ros.vision.alignment import cells
+from mitd_ros.vision.alignment.cells import DX, DY, MASK, MODEL, PIXELS, SEEN, U, V
+from mitd_ros.vision.alignment.template import CELL
+from mitd_ros.vision.image.pyramid import Pyramid
+from mitd_ros.vision.simd.jit import kernel, step
+from mitd_ros.vision.simd.lanes import WIDTH, load, store, total
+from mitd_ros.vision.simd.linear import solve_spd
+
+_SUMS = cells.END  # the buffer goes on with lanes of the normal equations' 44 sums
+_ROOM = _SUMS + 44 * WIDTH
+_EDGE_WEIGHT = 0.1  # beside a corner's 1; more lets a straight edge pull, such as that of the case around a cover
+_FULL_WEIGHT_ZNCC = 0.9  # from here a cell is an inlier; less lets cover pull, more wastes blurred cells
+_NOISE_FLOOR = 0.06  # of a cell's variance; less lets a few perfect cells outweigh the rest
+_LEAST_GAIN_ZNCC = 0.6  # bounds the gain that makes up for a poor ZNCC, which also amplifies noise
+_LONGEST_STEP = 2.5  # pixels of the level; tangents hold no further
+
+
+class Residual(IntEnum):
+    """What is compared."""
+
+    GREY = 0
+    """Plain grey values, as in the paper."""
+    ZNCC = 1
+    """Each cell with its mean and contrast taken out, and weighted by its zero-mean normalised cross-correlation."""
+
+
+class Steps(NamedTuple):
+    """How to iterate at one level."""
+
+    most: int
+    tolerance: float
+    """Stop at a step shorter than this, in pixels of the level."""
+    perspective_prior: float
+    """The weight that holds perspective near none. A huge one gives the paper's affine fit."""
+    residual: Residual
+    min_zncc: float = 0.0
+    """Below this a cell is an outlier. Above 0, a cell also needs neighbours that agree."""
+
+
+@step
+def _accumulate(cell: np.ndarray, scale_u: float, scale_v: float, gain: float, weight: float) -> None:
+    """Add a cell's tangent vectors and its residual, gain * frame - template, to the normal equations."""
+    for at in range(0, PIXELS, WIDTH):
+        u, v, mask = load(cell, U + at), load(cell, V + at), load(cell, MASK + at) * weight
+        du, dv = load(cell, DX + at) * mask * scale_u, load(cell, DY + at) * mask * scale_v
+        outward = 0 - du * u - dv * v
+        residual = (load(cell, SEEN + at) * gain - load(cell, MODEL + at)) * mask
+        tangents = (du * u, du * v, du, dv * u, dv * v, dv, outward * u, outward * v, residual)
+        for i in range(8):
+            for j in range(i, 9):
+                place = _SUMS + (i * (17 - i) // 2 + j) * WIDTH
+                store(cell, place, load(cell, place) + tangents[i] * tangents[j])
+
+
+@step
+def _ignore_lighting(cell: np.ndarray, count: float, variance: float) -> float:
+    """Take from the gradient what a change of brightness or contrast explains. Gives 0 for an edge, 1 for a spot."""
+    for part in (DX, DY):
+        cells.centre(cell, part, count)
+        share = cells.dot(cell, part, MODEL) / (count * variance)
+        for at in range(0, PIXELS, WIDTH):
+            store(cell, part + at, load(cell, part + at) - load(cell, MODEL + at) * share)
+    xx, xy, yy = cells.dot(cell, DX, DX), cells.dot(cell, DX, DY), cells.dot(cell, DY, DY)
+    return 4 * (xx * yy - xy * xy) / ((xx + yy) ** 2 + 1)
+
+
+@step
+def _squared_difference(cell: np.ndarray) -> float:
+    squares = 0.0
+    for at in range(0, PIXELS, WIDTH):
+        residual = (load(cell, SEEN + at) - load(cell, MODEL + at)) * load(cell, MASK + at)
+        squares += total(residual * residual)
+    return squares
+
+
+@step
+def _neighbour_support(agreements: np.ndarray, row: int, column: int) -> float:
+    """How well the cells around one agree, as far as is known. Chance makes lone cells agree, and seldom patches."""
+    summed, known = 0.2, 0.5
+    for y in range(row, row + 3):
+        for x in range(column, column + 3):
+            summed, known = summed + max(agreements[y, x], 0), known + (agreements[y, x] >= 0)
+    return min(max((summed / known - 0.2) / 0.3, 0), 1)
+
+
+@step
+def _linearise(
+    template: Pyramid,
+    level: int,
+    frame: Pyramid,
+    warp: np.ndarray,
+    steps: Steps,
+    cell: np.ndarray,
+    agreements: np.ndarray,
+) -> tuple[float, float]:
+    """Sum the normal equations over the cells. Gives the mean squared residual, and the mean agreement of cells."""
+    across, down = cells.grid(template, level)
+    for at in range(_SUMS, _ROOM, WIDTH):
+        store(cell, at, 0)
+    squares = agreement = pixels = whole = 0.0
+    for row in range(down):
+        for column in range(across):
+            count, variance = cells.read_template(template, level, column, row, cell)
+            if count < PIXELS / 4 or (variance < cells.FLAT and steps.residual == Residual.ZNCC):
+                continue
+            whole, count = whole + count, cells.read_frame(frame, warp, 4 / (across * down * PIXELS), cell)
+            if count < PIXELS / 4:
+                continue
+            if steps.residual == Residual.ZNCC:
+                correlation, model, seen = cells.correlate(cell, count)
+                agreements[row + 1, column + 1] = max(correlation, 0) ** 3
+                squares, agreement = squares + count * (1 - correlation), agreement + count * max(correlation, 0) ** 3
+                trust = min((correlation - steps.min_zncc) / (_FULL_WEIGHT_ZNCC - steps.min_zncc), 1) * (
+                    _neighbour_support(agreements, row, column) if steps.min_zncc > 0 else 1
+                )
+                if trust > 0:
+                    weight = (_EDGE_WEIGHT + _ignore_lighting(cell, count, model)) / (
+                        model * (1 + _NOISE_FLOOR - correlation**2)
+                    )
+                    gain = np.sqrt(model / seen) / max(correlation, _LEAST_GAIN_ZNCC)
+                    _accumulate(cell, across * CELL / 2, down * CELL / 2, gain, trust * np.sqrt(weight))
+            else:
+                squares += _squared_difference(cell)
+                _accumulate(cell, across * CELL / 2, down * CELL / 2, 1.0, 1.0)
+            pixels += count
+    return (squares / pixels, agreement / max(pixels, whole / 2)) if pixels else (np.inf, 0.0)
+
+
+@step
+def _undo(warp: np.ndarray, alpha: np.ndarray) -> None:
+    """Compose the warp with the inverse of the small warp that `alpha` stands for."""
+    a, b, c, d, e, f, g, h = 1 + alpha[0], alpha[1], alpha[2], alpha[3], 1 + alpha[4], alpha[5], alpha[6], alpha[7]
+    scale = 1 / (warp[2, 0] * (b * f - c * e) + warp[2, 1] * (c * d - a * f) + warp[2, 2] * (a * e - b * d))
+    for row in range(3):
+        x, y, z = warp[row, 0] * scale, warp[row, 1] * scale, warp[row, 2] * scale
+        warp[row, 0] = x * (e - f * h) + y * (f * g - d) + z * (d * h - e * g)
+        warp[row, 1] = x * (c * h - b) + y * (a - c * g) + z * (b * g - a * h)
+        warp[row, 2] = x * (b * f - c * e) + y * (c * d - a * f) + z * (a * e - b * d)
+
+
+@step
+def _take_step(
+    cell: np.ndarray, warp: np.ndarray, perspective_prior: float, half: float, hessian: np.ndarray, work: np.ndarray
+) -> float:
+    """Solve for alpha and apply it. Gives the step's length in pixels of a level `2 * half` wide."""
+    alpha = work[8]
+    for i in range(8):
+        alpha[i] = total(load(cell, _SUMS + (i * (17 - i) // 2 + 8) * WIDTH))
+        for j in range(i, 8):
+            value = np.float64(total(load(cell, _SUMS + (i * (17 - i) // 2 + j) * WIDTH)))
+            value += (i == j) * (half * half + perspective_prior * (i >= 6))  # damps what the cells leave open
+            work[i, j] = work[j, i] = hessian[i, j] = hessian[j, i] = value
+    alpha[6], alpha[7] = alpha[6] + perspective_prior * warp[2, 0], alpha[7] + perspective_prior * warp[2, 1]
+    if not solve_spd(work, alpha, 8):
+        return 0.0
+    length = 0.0
+    for i in range(8):
+        length += alpha[i] ** 2 * (1 if i == 2 or i == 5 else 0.4)
+    length = half * np.sqrt(length)
+    for i in range(8):
+        alpha[i] *= min(1, _LONGEST_STEP / (length + 1e-9))
+    _undo(warp, alpha)
+    return length
+
+
+@kernel
+def align_level(
+    template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray, steps: Steps, hessian: np.ndarray
+) -> tuple[float, float, int]:
+    """Improve `warp` in place, and leave the last (8, 8) Hessian in `hessian`.
+
+    Gives the mean squared residual and the cells' agreement before the last step, and the number of cells compared.
+    """
+    room, work = np.empty(_ROOM + WIDTH, np.float32), np.empty((9, 8))
+    cell = room[-(np.int64(room.ctypes.data) // 4) % WIDTH :]
+    across, down = cells.grid(template, level)
+    agreements = np.full((down + 2, across + 2), -1, np.float32)
+    half, squares, agreement, turn = CELL * np.sqrt(across * down) / 2, np.inf, 0.0, 0
+    for turn in range(max(steps.most, 1)):
+        squares, agreement = _linearise(template, level, frame, warp, steps, cell, agreements)
+        if turn == steps.most or _take_step(cell, warp, steps.perspective_prior, half, hessian, work) < steps.tolerance:
+            break
+    return squares, agreement, (turn + 1) * across * down

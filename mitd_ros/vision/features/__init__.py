@@ -1,0 +1,1 @@
+"""Step 1: SIFT keypoints and their descriptors."""

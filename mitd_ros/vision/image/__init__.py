@@ -1,0 +1,1 @@
+"""Pixels as they come in: their checks, their bit depth and the Gaussian pyramid."""

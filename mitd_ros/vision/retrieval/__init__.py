@@ -1,0 +1,1 @@
+"""Step 2: from descriptors, through the vocabulary, to matches and hypotheses of a warp."""

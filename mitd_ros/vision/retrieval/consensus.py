@@ -1,0 +1,180 @@
+"""From matches to hypotheses. One match gives an affine warp, and its inliers refine that to a homography."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from mitd_ros.vision.retrieval.matches import MODEL, QUERY, SEEN, WEIGHT, find_matches
+from mitd_ros.vision.simd.jit import kernel, step
+from mitd_ros.vision.simd.lanes import WIDTH, bits_above, load, spread
+from mitd_ros.vision.simd.linear import solve_spd
+
+_TEMPLATE, _VOTES, _INLIERS, _ANCHOR, _WARP = 0, 1, 2, 3, 5
+_SEED_WEIGHT = 0.01  # a lighter match, such as one of many windows, may join a hypothesis but not start one
+_SEEDS = 100  # tried per template
+_SLACKS = (0.25, 0.12, 0.05, 0.02)  # of each round of gathering and fitting
+_SMALL = 70  # pixels. A larger target would have had more matches, so a few count for less.
+_PERSPECTIVE_PRIOR = 60.0  # more keeps a few matches affine, less follows a near, tilted target
+_SIZE_NOISE = 0.1  # how fast a feature's error of place grows with its size
+_AXES_MISFIT = 0.6  # of a feature's squared size; more admits steeper views, and chance
+_FEW = 4  # inliers
+
+
+class Hypotheses(NamedTuple):
+    """Where templates may lie in a frame, one row each."""
+
+    templates: np.ndarray
+    """The numbers under which their features were indexed."""
+    votes: np.ndarray
+    """The summed weight of the inliers that no earlier hypothesis has."""
+    inliers: np.ndarray
+    """How many matches agree."""
+    anchors: np.ndarray
+    """(n, 2): the frame point of the match that each grew from."""
+    warps: np.ndarray
+    """(n, 3, 3)."""
+
+    def take(self, chosen: np.ndarray | slice) -> "Hypotheses":
+        return Hypotheses(*(field[chosen] for field in self))
+
+
+@step
+def _add_pair(u: float, v: float, x: float, y: float, weight: float, normal: np.ndarray, right: np.ndarray) -> None:
+    """Add one point pair to the normal equations of a homography."""
+    across, down = (u, v, 1.0, 0.0, 0.0, 0.0, -x * u, -x * v), (0.0, 0.0, 0.0, u, v, 1.0, -y * u, -y * v)
+    for i in range(8):
+        right[i] += weight * (across[i] * x + down[i] * y)
+        for j in range(8):
+            normal[i, j] += weight * (across[i] * across[j] + down[i] * down[j])
+
+
+@step
+def _fit(matches: np.ndarray, members: np.ndarray, normal: np.ndarray, warp: np.ndarray) -> bool:
+    """Least squares on the positions and, while matches are few, on the tips of their axes."""
+    for i in range(8):
+        warp[i] = 0
+        for j in range(8):
+            normal[i, j] = _PERSPECTIVE_PRIOR * (i == j and i >= 6)
+    for member in members[:: len(members) // 48 + 1]:
+        m = matches[:, member]
+        u, v, x, y = np.float64(m[MODEL]), np.float64(m[MODEL + 1]), np.float64(m[SEEN]), np.float64(m[SEEN + 1])
+        weight = 1 / (1 + _SIZE_NOISE * (m[SEEN + 2] ** 2 + m[SEEN + 3] ** 2))
+        _add_pair(u, v, x, y, weight, normal, warp)
+        for axis in range(2, 6 if len(members) < 12 else 0, 2):
+            for reach in (-4.0, 4.0):
+                tip_u, tip_v = u + reach * m[MODEL + axis], v + reach * m[MODEL + axis + 1]
+                tip_x, tip_y = x + reach * m[SEEN + axis], y + reach * m[SEEN + axis + 1]
+                _add_pair(tip_u, tip_v, tip_x, tip_y, weight / 5, normal, warp)
+    return solve_spd(normal, warp, 8)
+
+
+@step
+def _from_one(m: np.ndarray, warp: np.ndarray) -> None:
+    """The affine warp that takes one enrolled frame to the seen one."""
+    determinant = m[MODEL + 2] * m[MODEL + 5] - m[MODEL + 3] * m[MODEL + 4]
+    for row in range(2):
+        a = (m[SEEN + 2 + row] * m[MODEL + 5] - m[SEEN + 4 + row] * m[MODEL + 3]) / determinant
+        b = (m[SEEN + 4 + row] * m[MODEL + 2] - m[SEEN + 2 + row] * m[MODEL + 4]) / determinant
+        warp[3 * row], warp[3 * row + 1] = a, b
+        warp[3 * row + 2], warp[6 + row] = m[SEEN + row] - a * m[MODEL] - b * m[MODEL + 1], 0
+
+
+@step
+def _pair(matches: np.ndarray, row: int, first: int) -> tuple[Any, Any]:
+    return load(matches, row * matches.shape[1] + first), load(matches, (row + 1) * matches.shape[1] + first)
+
+
+@step
+def _squared(x: Any, y: Any) -> Any:
+    return x * x + y * y
+
+
+@step
+def _explained(matches: np.ndarray, first: int, seed: int, h: np.ndarray, slack: float) -> int:
+    """A bit for each of sixteen matches that a warp explains. It may be out by `slack` of the way from the seed."""
+    (u, v), (seen_x, seen_y) = _pair(matches, MODEL, first), _pair(matches, SEEN, first)
+    depth, size = 1 / (u * h[6] + v * h[7] + 1), _squared(*_pair(matches, SEEN + 2, first))
+    x, y = (u * h[0] + v * h[1] + h[2]) * depth, (u * h[3] + v * h[4] + h[5]) * depth
+    far = _squared(x - matches[SEEN, seed], y - matches[SEEN + 1, seed])
+    placed, misfit = bits_above(size + far * slack**2 + 6, _squared(x - seen_x, y - seen_y)), spread(0)
+    for axis in range(2, 6 if placed else 0, 2):
+        (du, dv), (dx, dy) = _pair(matches, MODEL + axis, first), _pair(matches, SEEN + axis, first)
+        lean = du * h[6] + dv * h[7]
+        misfit += _squared(
+            (du * h[0] + dv * h[1] - x * lean) * depth - dx, (du * h[3] + dv * h[4] - y * lean) * depth - dy
+        )
+    return placed & bits_above(size * _AXES_MISFIT, misfit)
+
+
+@step
+def _gather(
+    matches: np.ndarray,
+    span: tuple[int, int],
+    seed: int,
+    warp: np.ndarray,
+    slack: float,
+    marks: np.ndarray,
+    out: np.ndarray,
+) -> int:
+    """List the matches of a span that a warp explains, one per seen feature, and give their number."""
+    count, marks[-1] = 0, marks[-1] + 1
+    for first in range(span[0], span[1], WIDTH):
+        bits = _explained(matches, first, seed, warp, slack) & (1 << min(span[1] - first, WIDTH)) - 1
+        while bits:
+            member, bits = first + trailing_zeros(bits), bits & (bits - 1)
+            if marks[int(matches[QUERY, member])] != marks[-1]:
+                marks[int(matches[QUERY, member])], out[count] = marks[-1], member
+                count += 1
+    return count
+
+
+@step
+def _mostly(flags: np.ndarray, members: np.ndarray) -> bool:
+    count = 0
+    for member in members:
+        count += flags[member]
+    return 2 * count > len(members)
+
+
+@kernel
+def _grow_hypotheses(matches: np.ndarray, templates: np.ndarray, queries: int) -> np.ndarray:
+    """Start from each template's heaviest matches. A match votes for the first hypothesis that explains it."""
+    hypotheses, count, span, last = np.empty((len(templates), _WARP + 9)), 0, (0, 0), 0
+    marks, members = np.zeros(queries + 1, np.int32), np.empty(len(templates), np.int32)
+    normal, spent = np.empty((8, 8)), np.zeros(len(templates), np.bool_)
+    for seed in range(len(templates)):
+        if seed == span[1]:
+            span, last = (seed, seed + 1), count + _SEEDS
+            while span[1] < len(templates) and templates[span[1]] == templates[seed]:
+                span = (seed, span[1] + 1)
+        if spent[seed] or count == last or matches[WEIGHT, seed] < _SEED_WEIGHT:
+            continue
+        hypothesis, warp, inliers = hypotheses[count], hypotheses[count, _WARP:], 0
+        _from_one(matches[:, seed], warp)
+        for slack in _SLACKS:
+            before, inliers = inliers, _gather(matches, span, seed, warp, slack, marks, members)
+            if inliers == before > 0:
+                break
+            if inliers < 2 or _mostly(spent, members[:inliers]) or not _fit(matches, members[:inliers], normal, warp):
+                _from_one(matches[:, seed], warp)
+                inliers, members[0] = 1, seed
+                break
+        hypothesis[_TEMPLATE], hypothesis[_INLIERS], hypothesis[_VOTES], warp[8] = templates[seed], inliers, 0, 1
+        hypothesis[_ANCHOR], hypothesis[_ANCHOR + 1] = matches[SEEN, seed], matches[SEEN + 1, seed]
+        for member in members[:inliers]:
+            hypothesis[_VOTES], spent[member] = hypothesis[_VOTES] + matches[WEIGHT, member] * (not spent[member]), True
+        count += 1
+    return hypotheses[:count]
+
+
+def hypothesise(
+    affine_frames: np.ndarray, nearest: np.ndarray, distances: np.ndarray, postings: np.ndarray
+) -> Hypotheses:
+    """Likeliest first, from the frame's features, their nearest entries, and all entries' postings."""
+    rows = _grow_hypotheses(*find_matches(affine_frames, nearest, distances, postings), len(affine_frames))
+    a, b, _, c, d = rows[:, _WARP : _WARP + 5].T
+    size = np.where(rows[:, _INLIERS] < _FEW, 2 * np.sqrt(np.abs(a * d - b * c)), 0)
+    rows = rows.take(np.argsort(-rows[:, _VOTES] / np.maximum(size, _SMALL)), axis=0)
+    templates, inliers = rows[:, _TEMPLATE].astype(int), rows[:, _INLIERS].astype(int)
+    return Hypotheses(templates, rows[:, _VOTES], inliers, rows[:, _ANCHOR:_WARP], rows[:, _WARP:].reshape(-1, 3, 3))

@@ -1,0 +1,249 @@
+"""Sixteen floats that Numba kernels treat as one number.
+
+LLVM maps the type to whatever vector registers the processor has. Arithmetic operators work on lanes, and a plain
+number beside lanes stands for sixteen copies of itself. Nothing here checks bounds: indices count elements from the
+start of a contiguous array, whatever its shape.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from mitd_ros.vision.simd.jit import step
+
+WIDTH = 16
+_INT, _FLOAT = ir.IntType(32), ir.FloatType()
+_FLOATS, _INTS = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(_INT, WIDTH)
+
+
+class _Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__("lanes")
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _FLOATS)
+
+
+_LANES = _Lanes()
+
+
+class _Code:
+    """Emits the instructions of one call; `values` and `kinds` are its arguments and their Numba types."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
+        self.context, self.ir, self.kinds, self.values = context, builder, signature.args, values
+
+    def number(self, place: int, kind: Any) -> Any:
+        return self.context.cast(self.ir, self.values[place], self.kinds[place], kind)
+
+    def spread(self, value: Any) -> Any:
+        empty = ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined)
+        return self.ir.shuffle_vector(self.ir.insert_element(empty, value, _INT(0)), empty, _INTS([0] * WIDTH))
+
+    def lanes(self, place: int) -> Any:
+        return self.values[place] if self.kinds[place] == _LANES else self.spread(self.number(place, types.float32))
+
+    def address(self, place: int, element: Any, offset: Any = None) -> Any:
+        """A pointer to `element`, into the array at `place`, at the index that follows it among the arguments."""
+        data = self.context.make_array(self.kinds[place])(self.context, self.ir, self.values[place]).data
+        pointer = self.ir.gep(data, [self.number(place + 1, types.intp)])
+        return self.ir.bitcast(pointer if offset is None else self.ir.gep(pointer, [offset]), element.as_pointer())
+
+    def stored(self, count: int) -> Any:
+        """The type of `count` elements of the first argument."""
+        return ir.VectorType(self.context.get_data_type(self.kinds[0].dtype), count)
+
+    def floats(self, value: Any) -> Any:
+        if self.kinds[0].dtype == types.float32:
+            return value
+        return (self.ir.sitofp if self.kinds[0].dtype.signed else self.ir.uitofp)(value, _FLOATS)
+
+    def pick(self, first: Any, second: Any, places: Any) -> Any:
+        return self.ir.shuffle_vector(first, second, ir.VectorType(_INT, len(places))(list(places)))
+
+    def call(self, name: str, result: Any, *values: Any) -> Any:
+        kind = ir.FunctionType(result, [value.type for value in values])
+        return self.ir.call(cgutils.get_or_insert_function(self.ir.module, kind, name), values)
+
+
+def _typed(result: Any, kinds: tuple[Any, ...], emit: Callable[[_Code], Any]) -> Any:
+    return result(*kinds), lambda *call: emit(_Code(*call))
+
+
+def _define_operator(symbol: Any, instruction: str) -> None:
+    def emit(*call: Any) -> Any:
+        code = _Code(*call)
+        return getattr(code.ir, instruction)(code.lanes(0), code.lanes(1), flags=["contract"])
+
+    type_callable(symbol)(lambda _: lambda a, b: _LANES if _LANES in (a, b) else None)
+    for kinds in ((_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes)):
+        lower_builtin(symbol, *kinds)(emit)
+
+
+for _name in ("add", "sub", "mul", "truediv"):
+    for _prefix in ("", "i"):
+        _define_operator(getattr(operator, _prefix + _name), "f" + _name[-3:])
+
+
+@intrinsic
+def spread(_: Any, value: Any) -> Any:
+    """One number in every lane."""
+    return _typed(_LANES, (value,), lambda code: code.lanes(0))
+
+
+@intrinsic
+def ramp(_: Any) -> Any:
+    """0, 1, ... 15."""
+    return _typed(_LANES, (), lambda code: _FLOATS([float(lane) for lane in range(WIDTH)]))
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """Sixteen consecutive elements."""
+    return _typed(_LANES, (array, index), lambda c: c.floats(c.ir.load(c.address(0, c.stored(WIDTH)), align=1)))
+
+
+@intrinsic
+def load_rows(_: Any, array: Any, index: Any, stride: Any) -> Any:
+    """Eight consecutive elements, then the eight that lie `stride` further."""
+
+    def emit(code: _Code) -> Any:
+        rows = [code.address(0, code.stored(WIDTH // 2), offset) for offset in (None, code.number(2, types.intp))]
+        return code.floats(code.pick(code.ir.load(rows[0], align=1), code.ir.load(rows[1], align=1), range(WIDTH)))
+
+    return _typed(_LANES, (array, index, stride), emit)
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write sixteen consecutive elements; integers are cut towards zero."""
+
+    def emit(code: _Code) -> None:
+        kind, lanes = code.stored(WIDTH), code.lanes(2)
+        stored = lanes if array.dtype == types.float32 else code.ir.trunc(code.ir.fptosi(lanes, _INTS), kind)
+        code.ir.store(stored, code.address(0, kind), align=1)
+
+    return _typed(types.void, (array, index, value), emit)
+
+
+@intrinsic
+def gather_pairs(_: Any, array: Any, index: Any, stride: Any, x: Any, y: Any) -> Any:
+    """The pixels (x, y) and (x + 1, y) of the integer image that starts at `index`; x and y are cut to whole."""
+
+    def emit(code: _Code) -> Any:
+        build, bits = code.ir, array.dtype.bitwidth
+        rows = build.mul(build.fptosi(code.lanes(4), _INTS), code.spread(code.number(2, types.int32)))
+        offsets, pair = build.add(rows, build.fptosi(code.lanes(3), _INTS)), ir.IntType(2 * bits)
+        pairs = ir.Constant(ir.VectorType(pair, WIDTH), ir.Undefined)
+        for lane in map(_INT, range(WIDTH)):
+            offset = build.zext(build.extract_element(offsets, lane), ir.IntType(64))
+            pairs = build.insert_element(pairs, build.load(code.address(0, pair, offset), align=1), lane)
+        both = build.bitcast(pairs, code.stored(2 * WIDTH))
+        sides = [code.floats(code.pick(both, both, range(side, 2 * WIDTH, 2))) for side in (0, 1)]
+        return code.context.make_tuple(build, types.UniTuple(_LANES, 2), sides)
+
+    return _typed(types.UniTuple(_LANES, 2), (array, index, stride, x, y), emit)
+
+
+@intrinsic
+def if_above(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes where a > b, and `otherwise` in the rest, NaN lanes among them."""
+
+    def emit(code: _Code) -> Any:
+        return code.ir.select(code.ir.fcmp_ordered(">", code.lanes(0), code.lanes(1)), code.lanes(2), code.lanes(3))
+
+    return _typed(_LANES, (a, b, then, otherwise), emit)
+
+
+@step
+def maximum(a: Any, b: Any) -> Any:
+    return if_above(a, b, a, b)
+
+
+@step
+def minimum(a: Any, b: Any) -> Any:
+    return if_above(b, a, a, b)
+
+
+@intrinsic
+def bits_above(_: Any, a: Any, b: Any) -> Any:
+    """An integer whose bit i says whether a > b in lane i."""
+
+    def emit(code: _Code) -> Any:
+        above = code.ir.fcmp_ordered(">", code.lanes(0), code.lanes(1))
+        return code.ir.zext(code.ir.bitcast(above, ir.IntType(WIDTH)), ir.IntType(64))
+
+    return _typed(types.int64, (a, b), emit)
+
+
+@intrinsic
+def root(_: Any, value: Any) -> Any:
+    return _typed(_LANES, (value,), lambda code: code.call("llvm.sqrt.v16f32", _FLOATS, code.lanes(0)))
+
+
+@intrinsic
+def floor(_: Any, value: Any) -> Any:
+    return _typed(_LANES, (value,), lambda code: code.call("llvm.floor.v16f32", _FLOATS, code.lanes(0)))
+
+
+def _fold(code: _Code, combine: Callable[[Any, Any], Any]) -> Any:
+    lanes = code.lanes(0)
+    for half in (8, 4, 2, 1):
+        lanes = combine(code.pick(lanes, lanes, range(half)), code.pick(lanes, lanes, range(half, 2 * half)))
+    return code.ir.extract_element(lanes, _INT(0))
+
+
+@intrinsic
+def total(_: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+    return _typed(types.float32, (value,), lambda code: _fold(code, code.ir.fadd))
+
+
+@intrinsic
+def lowest(_: Any, value: Any) -> Any:
+    """The least of the lanes."""
+
+    def emit(code: _Code) -> Any:
+        return _fold(code, lambda a, b: code.ir.select(code.ir.fcmp_ordered("<", a, b), a, b))
+
+    return _typed(types.float32, (value,), emit)
+
+
+@intrinsic
+def squared_distances(_: Any, queries: Any, index: Any, descriptors: Any, first: Any, last: Any) -> Any:
+    """From 64 signed bytes to sixteen such runs from `first` on. The run at `last` stands in for later ones."""
+
+    def emit(code: _Code) -> Any:
+        build, words, wide = code.ir, ir.VectorType(ir.IntType(16), 64), ir.VectorType(_INT, 64)
+        query = build.sext(build.load(code.address(0, code.stored(64)), align=1), words)
+        room, sums = build.sub(code.number(4, types.intp), code.number(3, types.intp)), []
+        for offset in map(room.type, range(0, 64 * WIDTH, 64)):
+            run = code.address(2, code.stored(64), build.select(build.icmp_signed("<", offset, room), offset, room))
+            difference = build.sext(build.sub(query, build.sext(build.load(run, align=1), words)), wide)
+            squares = build.mul(difference, difference)
+            pairs = build.add(*(code.pick(squares, squares, range(side, 64, 2)) for side in (0, 1)))
+            sums.append(build.add(*(code.pick(pairs, pairs, range(side, side + WIDTH)) for side in (0, WIDTH))))
+        while len(sums) > 1:  # each round halves the partial sums of a run, and puts twice as many runs in a vector
+            couples = list(zip(sums[::2], sums[1::2], strict=True))
+            sums = [build.add(*(code.pick(a, b, range(side, 2 * WIDTH, 2)) for side in (0, 1))) for a, b in couples]
+        return build.sitofp(sums[0], _FLOATS)
+
+    return _typed(_LANES, (queries, index, descriptors, first, last), emit)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask for an element's cache line ahead of its use."""
+
+    def emit(code: _Code) -> None:
+        code.call("llvm.prefetch.p0", ir.VoidType(), code.address(0, ir.IntType(8)), _INT(0), _INT(2), _INT(1))
+
+    return _typed(types.void, (array, index), emit)
