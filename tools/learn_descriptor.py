@@ -2,7 +2,7 @@
 
 The projection takes RootSIFT's 128 numbers to the 64 that differ most between features and least between views of
 one feature (Mikolajczyk and Matas 2007). The background is a sample of everyday features, for the IDF of a word.
-After a change to either file, raise `MODEL_VERSION` in mitd_ros/library/cache.py.
+After a change to either file, raise `MODEL_VERSION` in mitd_ros/library/model_arrays.py.
 """
 
 from pathlib import Path

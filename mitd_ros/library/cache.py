@@ -10,15 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from mitd_ros.library.disk import write_atomically
+from mitd_ros.library.model_arrays import MODEL_VERSION, from_arrays, to_arrays
 from mitd_ros.library.target import TargetHeader
 from mitd_ros.recognition.catalogue import LearntObject
-from mitd_ros.recognition.model import ObjectModel, Patch, Placement
-from mitd_ros.vision.features.sift import Features
-from mitd_ros.vision.image.pyramid import Pyramid
 from mitd_ros.vision.retrieval.vocabulary import Vocabulary
-
-MODEL_VERSION = 2
-"""Raise it whenever the same views would give other features or templates."""
 
 
 class Cache:
@@ -28,24 +23,11 @@ class Cache:
         self._folder = folder / f"version_{MODEL_VERSION}"
 
     def model(self, header: TargetHeader) -> LearntObject | None:
-        if not (arrays := self._read(f"{header.digest}.model")):
-            return None
-        patches, features = [], []
-        for first in range(0, len(arrays), 7):
-            facts, from_view, pose, pixels, levels, affine_frames, descriptors = arrays[first : first + 7]
-            view, width, height = facts.tolist()
-            placement = Placement(pose, (width, height)) if width else None
-            patches.append(Patch(int(view), Pyramid(pixels, levels), from_view, placement))
-            features.append(Features(affine_frames, descriptors, np.ones(len(descriptors), np.float32)))
-        return LearntObject(ObjectModel(header.name, patches), features)
+        arrays = self._read(f"{header.digest}.model")
+        return from_arrays(header.name, arrays) if arrays else None
 
     def keep_model(self, header: TargetHeader, learnt: LearntObject) -> None:
-        arrays: list[np.ndarray] = []
-        for patch, features in zip(learnt.model.patches, learnt.features, strict=True):
-            pose, size = patch.placement or (np.eye(4), (0.0, 0.0))
-            arrays += [np.array([patch.view, *size]), patch.from_view, pose, *patch.template]
-            arrays += [features.affine_frames, features.descriptors]
-        self._write(f"{header.digest}.model", arrays)
+        self._write(f"{header.digest}.model", to_arrays(learnt))
 
     def vocabulary(self) -> tuple[Vocabulary, dict[str, np.ndarray]] | None:
         """With the words of the features that it was trained on, by their target's digest."""
