@@ -51,7 +51,7 @@ class _Side:
 
 def _sharpness(frame: UndistortedFrame, corners: np.ndarray) -> float:
     """Second differences relative to contrast, in the direction that has less, since motion blurs only one."""
-    grey = cv2.GaussianBlur(rectify(frame.image, corners)[0], (3, 3), 0)  # or noise would pass for detail
+    grey = cv2.GaussianBlur(rectify(frame.pyramid.level(0), corners)[0], (3, 3), 0)  # or noise would pass for detail
     edges = [cv2.Sobel(grey, cv2.CV_32F, *order).std() for order in ((2, 0), (0, 2))]
     return float(min(edges) / (grey.std() + 1))
 

@@ -86,7 +86,7 @@ class FaceTracker:
         x, y = (across + down[::-1] * (1, -1)) / np.linalg.norm(across + down[::-1] * (1, -1))
         halves = np.array([[x, y], [-y, x]]) * (_REACH * lengths / 2 + 8)[:, None]
         around = warp_onto(self.corners.mean(0) + SQUARE @ halves)
-        template = make_template(*rectify(frame.image, outline(around)), most_cells=1200)
+        template = make_template(*rectify(frame.pyramid.level(0), outline(around)), most_cells=1200)
         back = warp_onto(self.first) @ np.linalg.inv(warp_onto(self.corners))
         moved, stayed = (compare_cells(template, 0, self._frame, warp / warp[2, 2]) for warp in (back @ around, around))
         textured = np.maximum(moved.template_contrast, moved.frame_contrast) > _TEXTURED

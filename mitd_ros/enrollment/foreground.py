@@ -14,6 +14,7 @@ Sightings = dict[int, list[PlaneMatch]]
 LARGEST = 0.7
 """The share of a picture from which an object is taken to fill it."""
 _SMALLEST = 0.025
+_ON_RIM = 0.03  # of a plane; less takes an object that touches the edge for background
 
 
 def _edges_reached(chosen: np.ndarray, length: float = 0.0) -> int:
@@ -53,14 +54,19 @@ def _on_rim(plane: PlaneMatch) -> int:
     return int((plane.agrees & rim).sum())
 
 
+def runs_out(plane: PlaneMatch) -> bool:
+    """Whether a plane reaches the edge of either picture, as backgrounds do."""
+    return _on_rim(plane) > _ON_RIM * plane.agrees.sum()
+
+
 def _is_behind(plane: PlaneMatch, other: PlaneMatch) -> bool:
     """Whether this plane stayed while the other moved, or runs out of the picture while the other moves within it."""
     if plane.is_still or other.is_still:
         return not other.is_still
-    runs_out = _on_rim(plane) > 3 * _on_rim(other) and _edges_reached(other.extent, 0.25) < 2
+    is_wider = _on_rim(plane) > 3 * _on_rim(other) and _edges_reached(other.extent, 0.25) < 2
     points = hull(other.agrees)
     has_moved = np.abs(transform(plane.warp, points) - transform(other.warp, points)).max() > 0.1
-    return bool(runs_out and has_moved and other.is_flat and other.extent.mean() > _SMALLEST)
+    return bool(is_wider and has_moved and other.is_flat and other.extent.mean() > _SMALLEST)
 
 
 def _in_front(planes: Sequence[PlaneMatch]) -> list[PlaneMatch]:

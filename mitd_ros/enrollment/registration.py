@@ -53,7 +53,7 @@ class PreparedView:
 
     @cached_property
     def template(self) -> Pyramid:
-        return make_template(*self.face, most_cells=_CELLS)
+        return make_template(self.face.grey, self.face.mask, most_cells=_CELLS)
 
     @cached_property
     def has_detail(self) -> bool:

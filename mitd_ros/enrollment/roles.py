@@ -1,7 +1,7 @@
 """Decides what each view is for, and where in it the object is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,9 +10,11 @@ from mitd_ros.enrollment.foreground import (
     Sightings,
     changed_part,
     is_mark,
+    runs_out,
     shared_outline,
     sightings_of_object,
 )
+from mitd_ros.enrollment.fusion import Stack, stack_views
 from mitd_ros.enrollment.registration import PlaneMatch, PreparedView, filled, hull, match_planes
 from mitd_ros.enrollment.report import ViewUse
 from mitd_ros.vision.geometry.homography import SQUARE, area, transform
@@ -25,6 +27,8 @@ class Role:
     """A convex outline in the picture's unit coordinates, where other views show that the rest is background."""
     sightings: Sightings = field(default_factory=dict)
     """Of a template, in the views that vote for its features."""
+    stack: Stack | None = None
+    """Of a flat face that was found among clutter: the photos to make its template of."""
 
     @property
     def is_template(self) -> bool:
@@ -68,12 +72,23 @@ def _find_object(found: Sightings, marked: Sequence[bool], number: int) -> tuple
     return outline, sightings
 
 
-def assign_roles(pictures: Sequence[PreparedView], marked: Sequence[bool], is_flat: bool = False) -> list[Role]:
+def _without_background(planes: Sequence[PlaneMatch], view: int, roles: Sequence[Role]) -> list[PlaneMatch]:
+    """Where another view is known to show the object, a plane beside that which runs out of it is background."""
+    stacks = [role.stack for role in roles if role.stack and view in role.stack.warps]
+    if not stacks:
+        return list(planes)
+    known = np.any([filled(transform(stack.warps[view], stack.outline).clip(-100, 100)) for stack in stacks], axis=0)
+    return [plane for plane in planes if 2 * (known & plane.there).sum() > plane.there.sum() or not runs_out(plane)]
+
+
+def assign_roles(pictures: Sequence[PreparedView], extents: Sequence[str | None], is_flat: bool = False) -> list[Role]:
     """The first picture is the reference. A later one trains the sides that it shows, or is a side itself.
 
+    `extents` says for each how the object was marked in it, if it was.
     With `is_flat` the reference is known to be a plane, so no view of it takes its place, and with that its pose.
     """
     roles: list[Role] = []
+    marked = [extent is not None for extent in extents]
     unlike: set[tuple[int, int]] = set()  # pairs that need not be tried the other way round
     for number, picture in enumerate(pictures):
         shown = {side: role.sightings[number] for side, role in enumerate(roles) if number in role.sightings}
@@ -82,6 +97,7 @@ def assign_roles(pictures: Sequence[PreparedView], marked: Sequence[bool], is_fl
             for side, planes in shown.items()
             if not _shows_more(roles[side], planes, marked[number], is_flat and not side)
         ]
+        same += [side for side, role in enumerate(roles) if role.stack and number in role.stack.warps]
         if same:
             roles.append(Role(ViewUse("training", f"it shows view {same[0]} again and votes for its features")))
         elif number and not picture.has_detail:
@@ -90,6 +106,7 @@ def assign_roles(pictures: Sequence[PreparedView], marked: Sequence[bool], is_fl
             others = [other for other in range(len(pictures)) if other != number and (other, number) not in unlike]
             found = {other: match_planes(picture, pictures[other]) for other in others}
             unlike |= {(number, other) for other, planes in found.items() if not planes}
+            found = {other: _without_background(planes, other, roles) for other, planes in found.items()}
             outline, sightings = _find_object(found, marked, number)
             why = "not like any earlier view; " if number else ""
             if shown:
@@ -97,8 +114,10 @@ def assign_roles(pictures: Sequence[PreparedView], marked: Sequence[bool], is_fl
                 why = f"it shows view {side} from another angle; "
                 if outline is None and not marked[number]:
                     outline = _carried(roles[side].outline, shown[side][0].warp)
-            extent = "as marked" if marked[number] else "all of the picture"
+            extent = extents[number] or "all of the picture"
             if outline is not None:
                 extent = f"the {area(outline) / 4:.0%} of the picture that other views show to be the object"
             roles.append(Role(ViewUse("side" if number else "reference", why + extent), outline, sightings))
+            if outline is not None and any(planes[0].is_flat for planes in sightings.values()):
+                roles[-1] = replace(roles[-1], stack=stack_views(pictures, number, outline, sightings))
     return roles

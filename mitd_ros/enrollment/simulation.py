@@ -18,6 +18,12 @@ class Face(NamedTuple):
     grey: np.ndarray
     mask: np.ndarray | None = None
     """uint8: 255 on the object. None where the object fills the picture."""
+    colour: np.ndarray | None = None
+    """BGR; None if the picture has no colour."""
+
+    @property
+    def image(self) -> np.ndarray:
+        return self.grey if self.colour is None else self.colour
 
 
 class Viewpoint(NamedTuple):

@@ -1,25 +1,31 @@
 """From a target's views to its model: templates and useful features."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from mitd_ros.enrollment.fusion import Stack, fuse
+from mitd_ros.enrollment.marking import Marking, mark_faces
 from mitd_ros.enrollment.registration import PreparedView, filled
 from mitd_ros.enrollment.report import ViewUse
-from mitd_ros.enrollment.roles import assign_roles
+from mitd_ros.enrollment.roles import Role, assign_roles
 from mitd_ros.enrollment.selection import select_features
 from mitd_ros.enrollment.simulation import Face
 from mitd_ros.enrollment.sizing import metric_size
 from mitd_ros.enrollment.sources import View
-from mitd_ros.enrollment.views import cut_face, is_marked, marked_corners, masked_face
+from mitd_ros.enrollment.views import cut_face, marked_corners, masked_face
 from mitd_ros.errors import EnrollmentError
 from mitd_ros.recognition.catalogue import LearntObject
 from mitd_ros.recognition.model import ObjectModel, Patch, Placement
 from mitd_ros.vision.alignment.template import make_template
 from mitd_ros.vision.features.sift import Sift, in_template
-from mitd_ros.vision.geometry.homography import outline, transform, warp_onto
+from mitd_ros.vision.geometry.homography import outline, shrink, transform, warp_onto
 from mitd_ros.vision.geometry.quadrilaterals import corners_around
+
+_COLOUR_SIZE = 64  # pixels along the side of a square of a patch's area; more tells smaller marks apart, in memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,42 +47,77 @@ def too_little_detail(name: str) -> EnrollmentError:
     )
 
 
-def _cut_out(view: View, marked: np.ndarray, found: np.ndarray) -> tuple[Face, np.ndarray]:
-    """The face around a convex outline, masked to that outline; and the warp onto it in the outline's coordinates."""
+class _Cut(NamedTuple):
+    """A face, as it is cut from its picture."""
+
+    face: Face
+    warp: np.ndarray
+    """From its unit coordinates to its picture's."""
+
+
+def _cut_out(marking: Marking, found: np.ndarray) -> _Cut:
+    """Around a convex outline, and masked to it."""
+    marked = warp_onto(marking.corners)
     box = np.linalg.inv(marked) @ warp_onto(corners_around(transform(marked, found)))
-    grey = cut_face(view, outline(marked @ box)).grey
-    return masked_face(grey, filled(transform(np.linalg.inv(box), found), grey.shape)), box
+    image = cut_face(marking.view, outline(marked @ box)).image
+    return _Cut(masked_face(image, filled(transform(np.linalg.inv(box), found), image.shape[:2])), box)
+
+
+def _fused(markings: Sequence[Marking], pictures: Sequence[PreparedView], number: int, stack: Stack) -> _Cut:
+    face, box = _cut_out(markings[stack.anchor], stack.outline)
+    others = [
+        (pictures[view].face.image, pictures[view].warp @ warp @ box)
+        for view, warp in stack.warps.items()
+        if view != stack.anchor and pictures[view].face.image.ndim == face.image.ndim
+    ]
+    inside = np.ones(face.grey.shape, bool) if face.mask is None else face.mask > 0
+    return _Cut(masked_face(*fuse(face.image, inside, others)), stack.warps[number] @ box)
+
+
+def _cut(markings: Sequence[Marking], pictures: Sequence[PreparedView], number: int, role: Role) -> _Cut:
+    if role.stack:
+        return _fused(markings, pictures, number, role.stack)
+    return _Cut(pictures[number].face, np.eye(3)) if role.object is None else _cut_out(markings[number], role.object)
+
+
+def _patch(view: int, face: Face, to_view: np.ndarray, placement: Placement | None) -> Patch:
+    rows, columns = face.grey.shape
+    scale = min(1, _COLOUR_SIZE / (rows * columns) ** 0.5)
+    colour = None if face.colour is None else shrink(face.colour, math.ceil(columns * scale), math.ceil(rows * scale))
+    return Patch(view, make_template(face.grey, face.mask), np.linalg.inv(to_view), placement, columns / rows, colour)
 
 
 def learn(name: str, views: Sequence[View], width: float | None, height: float | None) -> TrainingResult:
     """The same views always give the same model."""
-    sift, corners = Sift(), [marked_corners(view) for view in views]
-    size, assumed = metric_size(views[0], corners[0], width, height)
+    size, assumed = metric_size(views[0], marked_corners(views[0]), width, height)
     aspect = size[0] / size[1] if size and views[0].region is not None else None
-    pictures = [PreparedView(cut_face(view, corners[i], None if i else aspect), sift) for i, view in enumerate(views)]
+    faces_by_view = [mark_faces(view, is_sized=bool(size) and not number) for number, view in enumerate(views)]
+    markings, sift = [faces[0] for faces in faces_by_view], Sift()
+    pictures = [PreparedView(cut_face(m.view, m.corners, None if n else aspect), sift) for n, m in enumerate(markings)]
     if not pictures[0].has_detail:
         raise too_little_detail(name)
-    roles = assign_roles(pictures, [is_marked(view) for view in views], is_flat=size is not None)
+    roles = assign_roles(pictures, [marking.extent for marking in markings], is_flat=size is not None)
     if size and roles[0].object is not None:
         size, assumed = None, "none, since the object's edges in view 0 are not known; mark its four corners to get one"
-    patches, useful, faces, total = [], [], [], 0
+    patches, faces, selections = [], [], []
     for number, role in enumerate(roles):
         if not role.is_template:
             continue
-        face, box, marked = pictures[number].face, np.eye(3), warp_onto(corners[number])
-        if role.object is not None:
-            face, box = _cut_out(views[number], marked, role.object)
+        face, box = _cut(markings, pictures, number, role)
+        placement = Placement(np.eye(4), size) if size and not number else None
         photos = [
             in_template(pictures[other].seen, pictures[other].warp @ planes[0].warp @ box)
             for other, planes in role.sightings.items()
         ]
-        features, count = select_features(face, photos)
-        placement = Placement(np.eye(4), size) if size and not number else None
-        patches.append(Patch(number, make_template(*face), np.linalg.inv(marked @ box), placement))
-        useful.append(features)
-        faces.append(face)
-        total += count
-    if size and len(faces) > 1:
+        cuts = [(face, warp_onto(markings[number].corners) @ box, photos)]
+        for marking in faces_by_view[number][1:]:
+            if (further := PreparedView(cut_face(marking.view, marking.corners), sift)).has_detail:
+                cuts.append((further.face, warp_onto(marking.corners), []))
+        for face, to_view, photos in cuts:
+            patches.append(_patch(number, face, to_view, placement))
+            selections.append(select_features(face, photos))
+            faces.append(face)
+    if size and any(patch.view for patch in patches):
         assumed += "; the other sides have no size, so they give no pose"
-    learnt = LearntObject(ObjectModel(name, patches), useful)
-    return TrainingResult(learnt, faces, tuple(role.use for role in roles), total, assumed)
+    learnt = LearntObject(ObjectModel(name, patches), [selection.features for selection in selections])
+    return TrainingResult(learnt, faces, tuple(role.use for role in roles), sum(s.total for s in selections), assumed)

@@ -21,6 +21,8 @@ from mitd_ros.vision.geometry.homography import (
     warp_onto,
     whole,
 )
+from mitd_ros.vision.image.colour import has_colour
+from mitd_ros.vision.image.pyramid import to_grey
 from mitd_ros.vision.image.validation import checked
 
 _STORED_OBJECT = 1024  # pixels along the side of a square of the object's area; more would never be used
@@ -80,15 +82,16 @@ def marked_corners(view: View) -> np.ndarray:
 
 def cut_face(view: View, corners: np.ndarray, aspect: float | None = None) -> Face:
     """What lies within `corners`, rectified to a width of `aspect` times its height."""
-    grey, mask = rectify(view.image, transform(resizing(view.shape, view.image.shape), corners), aspect)
-    return masked_face(grey, mask > 0)
+    image, mask = rectify(view.image, transform(resizing(view.shape, view.image.shape), corners), aspect)
+    return masked_face(image, mask > 0)
 
 
-def masked_face(grey: np.ndarray, inside: np.ndarray) -> Face:
+def masked_face(image: np.ndarray, inside: np.ndarray) -> Face:
     """The object's own tones are spread over what is not the object, whose pixels must not shape any feature."""
+    grey, colour = to_grey(image), image if has_colour(image) else None
     if inside.all():
-        return Face(grey)
+        return Face(grey, None, colour)
     weight, mask = inside.astype(np.float32), inside.astype(np.uint8) * 255
     mean = cv2.mean(grey, mask)[0]
     around = (cv2.blur(grey * weight, (31, 31)) + 0.01 * mean) / (cv2.blur(weight, (31, 31)) + 0.01)
-    return Face(np.where(inside, grey, around.astype(np.uint8)), mask)
+    return Face(np.where(inside, grey, around.astype(np.uint8)), mask, colour)

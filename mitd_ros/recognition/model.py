@@ -29,6 +29,10 @@ class Patch:
     """(3, 3), from the pixels of that picture as it was given to the template's unit coordinates."""
     placement: Placement | None = None
     """None if its place on the object is not known. It then gives a name, but no pose."""
+    aspect: float = 1.0
+    """Width over height, as its picture shows it."""
+    colour: np.ndarray | None = None
+    """A small BGR picture over the template's square; None if it was enrolled in grey."""
     model: "ObjectModel" = field(init=False, repr=False)
 
 

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from mitd_ros.errors import MitdError
-from mitd_ros.vision.image.pyramid import to_grey
 
 SQUARE = np.array([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]])
 """A template's corners in its own unit coordinates. A *warp* is the homography from these to pixels."""
@@ -112,7 +111,7 @@ def side_lengths(corners: np.ndarray) -> tuple[float, float]:
 
 
 def rectify(image: np.ndarray, corners: np.ndarray, aspect: float | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """The grey picture within `corners`, `aspect` times as wide as high; and a mask of what is opaque and in view."""
+    """The picture within `corners`, `aspect` times as wide as high; and a mask of what is opaque and in view."""
     width, height = side_lengths(corners)
     side, aspect = (width * height) ** 0.5, aspect or width / height
     scale = min(1, _LARGEST_FACE / side)
@@ -120,6 +119,7 @@ def rectify(image: np.ndarray, corners: np.ndarray, aspect: float | None = None)
     size = (max(2, round(side * scale * aspect**0.5)), max(2, round(side * scale / aspect**0.5)))
     back = resizing(image.shape, source.shape) @ warp_onto(corners) @ np.linalg.inv(whole(size[::-1]))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    grey = to_grey(cv2.warpPerspective(source, back, size, flags=flags, borderMode=cv2.BORDER_REPLICATE))
+    picture = cv2.warpPerspective(source, back, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    picture = cv2.cvtColor(picture, cv2.COLOR_BGRA2BGR) if picture.shape[2:] == (4,) else picture
     alpha = source[..., 3] if source.shape[2:] == (4,) else np.full(source.shape[:2], 255, np.uint8)
-    return grey, cv2.threshold(cv2.warpPerspective(alpha, back, size, flags=flags), 127, 255, cv2.THRESH_BINARY)[1]
+    return picture, cv2.threshold(cv2.warpPerspective(alpha, back, size, flags=flags), 127, 255, cv2.THRESH_BINARY)[1]
