@@ -1,4 +1,4 @@
-"""Derived data on disk: each target's model, and the vocabulary. A file that is missing or damaged is made again."""
+"""Derived data on disk: each target's model. A file that is missing or damaged is made again."""
 
 import io
 import time
@@ -13,7 +13,6 @@ from mitd_ros.library.disk import write_atomically
 from mitd_ros.library.model_arrays import MODEL_VERSION, from_arrays, to_arrays
 from mitd_ros.library.target import TargetHeader
 from mitd_ros.recognition.catalogue import LearntObject
-from mitd_ros.vision.retrieval.vocabulary import Vocabulary
 
 
 class Cache:
@@ -28,18 +27,6 @@ class Cache:
 
     def keep_model(self, header: TargetHeader, learnt: LearntObject) -> None:
         self._write(f"{header.digest}.model", to_arrays(learnt))
-
-    def vocabulary(self) -> tuple[Vocabulary, dict[str, np.ndarray]] | None:
-        """With the words of the features that it was trained on, by their target's digest."""
-        if not (arrays := self._read("vocabulary")):
-            return None
-        *vocabulary, digests, counts, words = arrays
-        return Vocabulary(*vocabulary), dict(
-            zip(digests.tolist(), np.split(words, np.cumsum(counts)[:-1]), strict=True)
-        )
-
-    def keep_vocabulary(self, vocabulary: Vocabulary, counts: dict[str, int], words: np.ndarray) -> None:
-        self._write("vocabulary", [*vocabulary, np.array(list(counts)), np.array(list(counts.values())), words])
 
     def forget(self, digests: Collection[str]) -> None:
         """Delete the models of targets that are gone, since they hold pictures of them."""

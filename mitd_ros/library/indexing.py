@@ -1,88 +1,74 @@
 """Keeps a catalogue in step with the targets of a library, at a cost that follows the change."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from mitd_ros.library.cache import Cache
 from mitd_ros.library.target import TargetHeader
 from mitd_ros.recognition.catalogue import Catalogue, LearntObject
 from mitd_ros.recognition.model import Patch
 from mitd_ros.vision.features.sift import Features
+from mitd_ros.vision.retrieval.generic_vocabulary import generic_vocabulary, size_for
 from mitd_ros.vision.retrieval.inverted_file import Entries, InvertedFile
-from mitd_ros.vision.retrieval.vocabulary import Vocabulary
 
-_NEWCOMERS = 0.4  # the share of targets that a vocabulary may not have been trained on, or may have lost
+_MOST_FEATURES = 100_000  # of one target; a report that claims more would only reserve memory in vain
+
+_Patches = dict[str, dict[int, Patch]]  # by digest, then by number
 
 
 class Indexer:
-    def __init__(self, cache: Cache, load: Callable[[TargetHeader], LearntObject | None]) -> None:
-        """`load` gives None for a target that cannot be read after all."""
-        self._cache, self._load = cache, load
-        self._patches: dict[str, dict[int, Patch]] = {}  # by digest
-        self._counts: dict[str, int] = {}  # of the features in the index, by digest
-        self._trained: set[str] = set()
-        self._numbers = 0
+    """A search of its catalogue gives what the present targets decide, whatever updates came before.
+
+    The vocabulary follows from the number of features in the targets' reports, and ties go to the first name.
+    """
+
+    def __init__(self, load: Callable[[TargetHeader], LearntObject | None]) -> None:
+        """`load` gives None for a target that it cannot give now. It is asked again at the next update."""
+        self._load = load
+        self._patches: _Patches = {}
+        self._vocabulary_size = self._numbers = 0
         self.catalogue = Catalogue()
 
-    def update(self, headers: Sequence[TargetHeader]) -> None:
-        digests, index = {header.digest for header in headers}, self.catalogue.index
-        if digests == self._counts.keys():
-            return
-        if index is None or not _suits(self._trained, digests):
-            self._counts = {}
-            index = self._from_cache(headers) or self._train(headers)
-        dropped = bool(self._counts.keys() - digests)
-        entries = self._gather([header for header in headers if header.digest not in self._counts])
-        self._patches = {digest: patches for digest, patches in self._patches.items() if digest in digests}
-        self._counts = {digest: self._counts[digest] for digest in self._patches}
-        patches = {number: patch for own in self._patches.values() for number, patch in own.items()}
-        if index and (dropped or len(entries.descriptors)):
-            kept = np.zeros(self._numbers, bool)
-            kept[list(patches)] = True
-            index = index.changed(entries, index.vocabulary.quantise(entries.descriptors).ravel(), kept, dropped)
-        self.catalogue = Catalogue(patches, index)
+    def update(self, headers: Sequence[TargetHeader]) -> bool:
+        """Index these targets and no others, and say whether that made a new catalogue."""
+        headers = sorted(headers, key=lambda header: header.name)
+        expected = sum(min(max(header.report.features_kept, 0), _MOST_FEATURES) for header in headers)
+        size, index = size_for(expected), self.catalogue.index
+        indexed: _Patches = {}
+        if index is None or size != self._vocabulary_size:
+            index = InvertedFile.build(self._features(headers, indexed), generic_vocabulary(size), expected)
+            if index.alive == 0 and self.catalogue.index is None and indexed.keys() == self._patches.keys():
+                return False
+            patches = _in_order(headers, indexed)
+            index = replace(index, precedence=self._precedence(patches))
+        else:
+            indexed = {one.digest: self._patches[one.digest] for one in headers if one.digest in self._patches}
+            added = Entries.gather(self._features([one for one in headers if one.digest not in indexed], indexed))
+            if indexed.keys() == self._patches.keys():
+                return False
+            patches = _in_order(headers, indexed)
+            index = index.changed(added, self._precedence(patches))
+        self._patches, self._vocabulary_size = indexed, size
+        self.catalogue = Catalogue(patches, index if index.alive else None)
+        return True
 
-    def _gather(self, headers: Sequence[TargetHeader]) -> Entries:
-        """Load targets one by one. One that is known keeps its patches, which a tracker may be holding."""
+    def _features(self, headers: Sequence[TargetHeader], indexed: _Patches) -> Iterator[tuple[int, Features]]:
+        """Load targets one by one into `indexed`. One that is known keeps its patches, which a tracker may hold."""
+        for header in headers:
+            if learnt := self._load(header):
+                patches = self._patches.get(header.digest, {})
+                if len(patches) != len(learnt.model.patches):
+                    patches = dict(enumerate(learnt.model.patches, self._numbers))
+                    self._numbers += len(patches)
+                indexed[header.digest] = patches
+                yield from zip(patches, learnt.features, strict=True)
 
-        def owned() -> Iterator[tuple[int, Features]]:
-            for header in headers:
-                learnt, digest = self._load(header), header.digest
-                own, useful = (learnt.model.patches, learnt.features) if learnt else ((), ())
-                if digest not in self._patches or len(self._patches[digest]) != len(own):
-                    self._patches[digest] = dict(enumerate(own, self._numbers))
-                    self._numbers += len(own)
-                self._counts[digest] = sum(len(features.descriptors) for features in useful)
-                yield from zip(self._patches[digest], useful, strict=True)
-
-        return Entries.gather(owned())
-
-    def _from_cache(self, headers: Sequence[TargetHeader]) -> InvertedFile | None:
-        """The index of those targets that the cached vocabulary was trained on, if that suits the library."""
-        cached = self._cache.vocabulary()
-        if cached is None or not _suits(set(cached[1]), {header.digest for header in headers}):
-            return None
-        (vocabulary, words), self._trained = cached, set(cached[1])
-        known = [header for header in headers if header.digest in words]
-
-        def parts() -> Iterator[tuple[Entries, np.ndarray]]:
-            for header in known:
-                if len((entries := self._gather([header])).descriptors) == len(words[header.digest]):
-                    yield entries, words[header.digest]
-                else:
-                    del self._counts[header.digest]  # learnt again with another result, so it counts as new
-
-        return InvertedFile.of_parts(parts(), vocabulary, np.concatenate([words[header.digest] for header in known]))
-
-    def _train(self, headers: Sequence[TargetHeader]) -> InvertedFile | None:
-        entries = self._gather(headers)
-        if not len(entries.descriptors):
-            return None
-        (vocabulary, words), self._trained = Vocabulary.train(entries.descriptors), set(self._counts)
-        self._cache.keep_vocabulary(vocabulary, self._counts, words)
-        return InvertedFile.of(entries, vocabulary, words)
+    def _precedence(self, patches: dict[int, Patch]) -> np.ndarray:
+        precedence = np.full(self._numbers, -1, np.int32)
+        precedence[list(patches)] = np.arange(len(patches))
+        return precedence
 
 
-def _suits(trained: set[str], present: set[str]) -> bool:
-    return len(trained & present) >= (1 - _NEWCOMERS) * max(len(trained), len(present))
+def _in_order(headers: Sequence[TargetHeader], indexed: _Patches) -> dict[int, Patch]:
+    return {number: patch for header in headers for number, patch in indexed.get(header.digest, {}).items()}

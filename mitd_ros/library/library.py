@@ -2,11 +2,11 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from mitd_ros.enrollment.views import as_views, checked_views
 from mitd_ros.errors import EnrollmentError, LibraryError, MitdError
 from mitd_ros.library.cache import Cache
 from mitd_ros.library.indexing import Indexer
-from mitd_ros.library.listing import NOTHING, Listing
+from mitd_ros.library.listing import NOTHING, Listing, may_pass
 from mitd_ros.library.store import Store, default_folder
 from mitd_ros.library.target import Target, TargetHeader
 from mitd_ros.recognition.catalogue import Catalogue, LearntObject
@@ -34,6 +34,13 @@ class TargetInfo:
     width: float | None
     height: float | None
     report: EnrollmentReport
+
+
+class _Failure(NamedTuple):
+    """Why a file that was listed gave no model."""
+
+    message: str
+    may_pass: bool
 
 
 class Library:
@@ -51,7 +58,7 @@ class Library:
         self._indexing = threading.RLock()
         self._refreshed = NOTHING
         self._fresh: dict[str, LearntObject] = {}  # by digest, on its way from enrolment into the catalogue
-        self._unlearnable: dict[str, str] = {}  # by digest, why a whole file gave no model
+        self._failures: dict[str, _Failure] = {}  # by digest; replaced, never changed, as `problems` takes no lock
         self.folder = self._store.folder
 
     @property
@@ -60,7 +67,7 @@ class Library:
         if self._indexer is None:
             with self._indexing:
                 if self._indexer is None:
-                    indexer, self._refreshed = Indexer(self._cache, self._model), self._listing.read()
+                    indexer, self._refreshed = Indexer(self._model), self._listing.read()
                     indexer.update(self._refreshed.headers)
                     self._cache.keep_only({header.digest for header in self._refreshed.headers})
                     self._indexer = indexer
@@ -69,21 +76,21 @@ class Library:
     @property
     def problems(self) -> list[str]:
         """One message for each file that was skipped when the folder was last read."""
-        return [*(self._listing.last or self._listing.read()).problems, *self._unlearnable.values()]
+        skipped = (self._listing.last or self._listing.read()).problems
+        return [*skipped, *(failure.message for failure in self._failures.values())]
 
     def refresh(self) -> bool:
-        """Take up what other processes have changed, and say whether they have."""
+        """Take up what other processes have changed and what was unreadable before; say whether there was any."""
         with self._indexing:
             before, now = self._refreshed, self._listing.read()
-            if now is before:
+            if now is before and not any(failure.may_pass for failure in self._failures.values()):
                 return False
             gone = {header.digest for header in before.headers} - {header.digest for header in now.headers}
             self._cache.forget(gone)  # their files may have been deleted by hand
-            self._unlearnable = {digest: why for digest, why in self._unlearnable.items() if digest not in gone}
-            if self._indexer:
-                self._indexer.update(now.headers)
+            self._forget_failures(gone)
+            indexed = self._indexer is not None and self._indexer.update(now.headers)
             self._refreshed = now
-            return True
+            return indexed or now is not before
 
     def names(self) -> list[str]:
         return [header.name for header in self._listing.read().headers]
@@ -195,19 +202,33 @@ class Library:
             return None
 
     def _model(self, header: TargetHeader) -> LearntObject | None:
-        if model := self._fresh.pop(header.digest, None) or self._cache.model(header):
-            return model
+        """None if there is none to be had. A file whose content is at fault is not learnt a second time."""
+        model = self._fresh.pop(header.digest, None) or self._cache.model(header)
+        failure = self._failures.get(header.digest)
+        if model is None and (failure is None or failure.may_pass):
+            model = self._learn_again(header)
+        if model and failure:
+            self._forget_failures([header.digest])
+        return model
+
+    def _learn_again(self, header: TargetHeader) -> LearntObject | None:
         file = self._store.file_name(header.name)
         try:
             model = _model_of(self._store.read(file))
         except MitdError as error:
             why = str(error) if isinstance(error, LibraryError) else f"cannot learn {self.folder / file}: {error}"
-            self._unlearnable = {**self._unlearnable, header.digest: why}
-            return None
-        self._cache.keep_model(header, model)
-        if self._existing(header.name) != header:  # replaced or removed meanwhile, which the next refresh takes up
+            failure = _Failure(why, may_pass(error) or self._existing(header.name) != header)
+        else:
+            self._cache.keep_model(header, model)
+            if self._existing(header.name) == header:
+                return model
             self._cache.forget([header.digest])
-        return model
+            failure = _Failure(f"{self.folder / file} changed while it was read", may_pass=True)
+        self._failures = {**self._failures, header.digest: failure}
+        return None
+
+    def _forget_failures(self, digests: Collection[str]) -> None:
+        self._failures = {digest: failure for digest, failure in self._failures.items() if digest not in digests}
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""What a library's folder holds now. Only files that have changed are opened."""
+"""What a library's folder holds now. Only files that have changed, or that the system failed to read, are opened."""
 
 import threading
 from typing import NamedTuple
@@ -18,33 +18,50 @@ class Contents(NamedTuple):
 NOTHING = Contents((), ())
 
 
+def may_pass(error: BaseException | None) -> bool:
+    """Whether the system caused a failure, rather than a file's content, so that another try may succeed."""
+    return error is not None and (
+        isinstance(error, OSError | MemoryError) or may_pass(error.__cause__ or error.__context__)
+    )
+
+
 class Listing:
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, threading.Lock()
         self._stamps: dict[str, Stamp] = {}
         self._files: dict[str, TargetHeader | str] = {}  # a file's header, or why it has none
+        self._to_retry: set[str] = set()
         self.last: Contents | None = None
 
     def read(self) -> Contents:
         """The very same object for as long as no file changes."""
         with self._lock:
             stamps = self._store.scan()
-            if stamps != self._stamps:
+            changed, files = stamps != self._stamps, self._files
+            if changed:
                 # A file may have been skipped for the sake of another, so it is tried again at any change.
-                whole = {file for file, found in self._files.items() if isinstance(found, TargetHeader)}
-                self._files = {
-                    file: self._files[file] if file in whole and stamp == self._stamps[file] else self._header(file)
+                whole = {file for file, found in files.items() if isinstance(found, TargetHeader)}
+                files = {
+                    file: files[file] if file in whole and stamp == self._stamps[file] else self._header(file)
                     for file, stamp in stamps.items()
                 }
-                headers = [found for found in self._files.values() if isinstance(found, TargetHeader)]
-                problems = tuple(found for found in self._files.values() if isinstance(found, str))
+                self._to_retry &= stamps.keys()
+            elif self._to_retry:
+                files = files | {file: self._header(file) for file in sorted(self._to_retry)}
+                changed = files != self._files
+            if changed:
+                headers = [found for found in files.values() if isinstance(found, TargetHeader)]
+                problems = tuple(found for found in files.values() if isinstance(found, str))
                 self.last = Contents(tuple(sorted(headers, key=lambda header: header.name)), problems)
-                self._stamps = stamps
+                self._stamps, self._files = stamps, files
             self.last = self.last or NOTHING
             return self.last
 
     def _header(self, file: str) -> TargetHeader | str:
         try:
-            return self._store.header(file)
+            header = self._store.header(file)
         except LibraryError as error:
+            (self._to_retry.add if may_pass(error) else self._to_retry.discard)(file)
             return str(error)
+        self._to_retry.discard(file)
+        return header

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from mitd_ros.vision.retrieval.matches import MODEL, QUERY, SEEN, WEIGHT, find_matches
+from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS
+from mitd_ros.vision.retrieval.matches import MODEL, QUERY, RANK, SEEN, WEIGHT, find_matches
 from mitd_ros.vision.simd.jit import kernel, step
 from mitd_ros.vision.simd.lanes import WIDTH, bits_above, load, spread
 from mitd_ros.vision.simd.linear import solve_spd
 
-_TEMPLATE, _VOTES, _INLIERS, _ANCHOR, _WARP = 0, 1, 2, 3, 5
+_TEMPLATE, _VOTES, _INLIERS, _SEED, _ANCHOR, _WARP = 0, 1, 2, 3, 4, 6
 _SEED_WEIGHT = 0.01  # a lighter match, such as one of many windows, may join a hypothesis but not start one
 _SEEDS = 100  # tried per template
 _SLACKS = (0.25, 0.12, 0.05, 0.02)  # of each round of gathering and fitting
@@ -162,6 +163,7 @@ def _grow_hypotheses(matches: np.ndarray, templates: np.ndarray, queries: int) -
                 break
         hypothesis[_TEMPLATE], hypothesis[_INLIERS], hypothesis[_VOTES], warp[8] = templates[seed], inliers, 0, 1
         hypothesis[_ANCHOR], hypothesis[_ANCHOR + 1] = matches[SEEN, seed], matches[SEEN + 1, seed]
+        hypothesis[_SEED] = int(matches[QUERY, seed]) * NEIGHBOURS + int(matches[RANK, seed])
         for member in members[:inliers]:
             hypothesis[_VOTES], spent[member] = hypothesis[_VOTES] + matches[WEIGHT, member] * (not spent[member]), True
         count += 1
@@ -171,10 +173,14 @@ def _grow_hypotheses(matches: np.ndarray, templates: np.ndarray, queries: int) -
 def hypothesise(
     affine_frames: np.ndarray, nearest: np.ndarray, distances: np.ndarray, postings: np.ndarray
 ) -> Hypotheses:
-    """Likeliest first, from the frame's features, their nearest entries, and all entries' postings."""
+    """Likeliest first, from the frame's features, their nearest entries, and all entries' postings.
+
+    Equally likely ones come in the order of their seeds in `nearest`, so the templates' numbers decide nothing.
+    """
     rows = _grow_hypotheses(*find_matches(affine_frames, nearest, distances, postings), len(affine_frames))
     a, b, _, c, d = rows[:, _WARP : _WARP + 5].T
     size = np.where(rows[:, _INLIERS] < _FEW, 2 * np.sqrt(np.abs(a * d - b * c)), 0)
-    rows = rows.take(np.argsort(-rows[:, _VOTES] / np.maximum(size, _SMALL)), axis=0)
+    merit = (rows[:, _VOTES] / np.fmax(size, _SMALL)).astype(np.float32).view(np.int32)  # the bits sort as the values
+    rows = rows.take(np.argsort(rows[:, _SEED].astype(np.int64) - (merit.astype(np.int64) << 32)), axis=0)
     templates, inliers = rows[:, _TEMPLATE].astype(int), rows[:, _INLIERS].astype(int)
     return Hypotheses(templates, rows[:, _VOTES], inliers, rows[:, _ANCHOR:_WARP], rows[:, _WARP:].reshape(-1, 3, 3))

@@ -6,8 +6,9 @@ from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS, UNIT
 from mitd_ros.vision.simd.jit import kernel
 from mitd_ros.vision.simd.lanes import WIDTH, prefetch
 
-MODEL, SEEN, WEIGHT, QUERY, _FIELDS = 0, 6, 12, 13, 14
-"""The rows of a table of matches: the enrolled feature's frame, the seen one's, the weight, and the seen one."""
+MODEL, SEEN, WEIGHT, QUERY, RANK, _FIELDS = 0, 6, 12, 13, 14, 15
+"""The rows of a table of matches: the enrolled feature's frame, the seen one's, the weight, the seen one's index, and
+which of its neighbours the enrolled one is."""
 _KEPT_NEIGHBOURS = 4
 _CHANCE = (10_000, 45_000)  # bounds on a squared distance by chance: of a feature that many share, and of a rare one
 _NOISE = 2000
@@ -44,6 +45,7 @@ def _tabulate(keys: np.ndarray, nearest: np.ndarray, affine_frames: np.ndarray, 
             matches[MODEL + index, number] = postings[nearest[query, rank], index] / UNIT
             matches[SEEN + index, number] = affine_frames[query, index // 2, index % 2]
         matches[WEIGHT, number], matches[QUERY, number] = (1 - (key >> 28 & _LEVELS) / _LEVELS) ** 2, query
+        matches[RANK, number] = rank
     return matches
 
 

@@ -1,11 +1,13 @@
-"""Nearest descriptors among chosen runs of a table. Branches, words and inverted lists are all searched this way."""
+"""Nearest descriptors among chosen runs of a table. Branches, words and inverted lists are searched this way."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mitd_ros.vision.features.sift import DESCRIPTOR_BYTES
 from mitd_ros.vision.simd.jit import kernel, step
 from mitd_ros.vision.simd.lanes import (
     WIDTH,
+    bits_above,
     floor,
     if_above,
     load,
@@ -19,7 +21,9 @@ from mitd_ros.vision.simd.lanes import (
 )
 
 MOST_COMPARED = 4096
-"""Per query. A key packs a distance above a place, exactly, in one float, so that one minimum finds both."""
+"""Centres per query. A key packs a distance above a place, exactly, in one float, so that one minimum finds both."""
+OUT_OF_REACH = 1 << 18
+"""The squared distance from which an entry is no neighbour. It is several times that of any match."""
 _GRAIN = 64  # of the distances in keys
 _NONE = 1e9
 _CACHED = 1 << 20  # bytes of a table that stays in the processor's cache
@@ -32,6 +36,14 @@ def _next_key(keys: np.ndarray, count: int, previous: float) -> float:
         even = minimum(even, if_above(load(keys, at), previous, load(keys, at), _NONE))
         odd = minimum(odd, if_above(load(keys, at + WIDTH), previous, load(keys, at + WIDTH), _NONE))
     return lowest(minimum(even, odd))
+
+
+@step
+def _fetch_ahead(chosen: np.ndarray, query: int, rank: int, spans: np.ndarray, descriptors: np.ndarray) -> None:
+    ahead = chosen[min(query + 1, len(chosen) - 1), rank]
+    prefetch(spans, 2 * chosen[min(query + 2, len(chosen) - 1), rank])
+    for row in range(spans[ahead, 0], spans[ahead, 1] if descriptors.size > _CACHED else 0):
+        prefetch(descriptors, row * DESCRIPTOR_BYTES)
 
 
 @kernel
@@ -50,10 +62,7 @@ def nearest_among(
     for query in range(len(queries)):
         used = 0
         for rank in range(chosen.shape[1]):
-            ahead = chosen[min(query + 1, len(queries) - 1), rank]
-            prefetch(spans, 2 * chosen[min(query + 2, len(queries) - 1), rank])
-            for row in range(spans[ahead, 0], spans[ahead, 1] if descriptors.size > _CACHED else 0):
-                prefetch(descriptors, row * DESCRIPTOR_BYTES)
+            _fetch_ahead(chosen, query, rank, spans, descriptors)
             if chosen[query, rank] < 0:
                 continue
             first = int(spans[chosen[query, rank], 0])
@@ -84,3 +93,89 @@ def nearest_of_all(queries: np.ndarray, descriptors: np.ndarray, count: int) -> 
     return nearest_among(
         queries, np.zeros((len(queries), 1), np.int32), np.array([[0, len(descriptors)]], np.int32), descriptors, count
     )
+
+
+@step
+def _compare(
+    queries: np.ndarray,
+    query: int,
+    chosen: np.ndarray,
+    spans: np.ndarray,
+    descriptors: np.ndarray,
+    found: np.ndarray,
+    rows: np.ndarray,
+) -> int:
+    """List the rows of a query's runs with their squared distances, and give their number."""
+    used = 0
+    for rank in range(chosen.shape[1]):
+        _fetch_ahead(chosen, query, rank, spans, descriptors)
+        if chosen[query, rank] < 0:
+            continue
+        first, end = int(spans[chosen[query, rank], 0]), int(spans[chosen[query, rank], 1])
+        for row in range(first, end, WIDTH):
+            place = used + row - first
+            distances = squared_distances(
+                queries, query * DESCRIPTOR_BYTES, descriptors, row * DESCRIPTOR_BYTES, (end - 1) * DESCRIPTOR_BYTES
+            )
+            store(found, place, distances)
+            for lane in range(WIDTH):
+                rows[np.uint64(place + lane)] = row + lane
+        used += end - first
+    store(found, used, _NONE)
+    return used
+
+
+@step
+def _bound(found: np.ndarray, used: int, count: int) -> float:
+    """A distance above the `count` least and few others, from the least of each lane."""
+    least, bound = spread(_NONE), np.float32(-1)
+    for at in range(0, used, WIDTH):
+        least = minimum(least, load(found, at))
+    for _ in range(count):
+        bound = lowest(if_above(least, bound, least, _NONE))
+    return min(bound + 1, OUT_OF_REACH)
+
+
+@step
+def _insert(
+    row: int, distance: float, owners: np.ndarray, precedence: np.ndarray, rows: np.ndarray, distances: np.ndarray
+) -> None:
+    """Into a sorted list, whose last place is spare."""
+    at = len(rows) - 1
+    while at and (
+        distance < distances[at - 1]
+        or (distance == distances[at - 1] and precedence[owners[row]] < precedence[owners[rows[at - 1]]])
+    ):
+        rows[at], distances[at] = rows[at - 1], distances[at - 1]
+        at -= 1
+    rows[at], distances[at] = row, distance
+
+
+@kernel
+def nearest_entries(
+    queries: np.ndarray,
+    chosen: np.ndarray,
+    spans: np.ndarray,
+    longest: int,
+    descriptors: np.ndarray,
+    owners: np.ndarray,
+    precedence: np.ndarray,
+    count: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `nearest_among`, but with exact distances, and among runs of any length up to `longest`.
+
+    Of equally near rows, the one whose owner has the lower `precedence` comes first, wherever it lies in the table.
+    """
+    nearest = np.full((len(queries), count + 1), -1, np.int32)
+    distances = np.full((len(queries), count + 1), np.inf, np.float32)
+    room = longest * chosen.shape[1] + WIDTH
+    found, rows = np.empty(room, np.float32), np.empty(room, np.int32)
+    for query in range(len(queries)):
+        used = _compare(queries, query, chosen, spans, descriptors, found, rows)
+        bound, own_rows, own_distances = spread(_bound(found, used, count)), nearest[query], distances[query]
+        for at in range(0, used, WIDTH):
+            bits = bits_above(bound, load(found, at))
+            while bits:
+                place, bits = at + trailing_zeros(bits), bits & (bits - 1)
+                _insert(rows[place], found[place], owners, precedence, own_rows, own_distances)
+    return nearest[:, :count].copy(), distances[:, :count].copy()

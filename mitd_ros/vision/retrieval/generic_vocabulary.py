@@ -1,0 +1,29 @@
+"""Vocabularies that owe nothing to the features that they index, so that adding some leaves the others' words alone."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from mitd_ros.vision.retrieval.vocabulary import FEATURES_PER_WORD, Vocabulary
+
+WORDS_FILE = Path(__file__).with_name("words.npy")
+"""(about `MOST_WORDS`, 64) int8, made by tools/learn_vocabulary.py."""
+MOST_WORDS = 1 << 16
+"""More shorten the lists of a library of thousands, and cost 64 bytes each in the package."""
+_FEWEST_WORDS = 1 << 6  # fewer would spare no time; more would hide neighbours from a search for one small target
+
+
+def size_for(features: int) -> int:
+    """The number of words for so many features. It moves in powers of two, so it seldom changes."""
+    size = _FEWEST_WORDS
+    while size < MOST_WORDS and 2 * (size * FEATURES_PER_WORD) ** 2 < features**2:
+        size *= 2
+    return size
+
+
+@lru_cache(maxsize=2)
+def generic_vocabulary(size: int) -> Vocabulary:
+    """Of about `size` words, by clustering the packaged ones."""
+    words = np.load(WORDS_FILE)
+    return Vocabulary.train(words, len(words) / size)[0]
