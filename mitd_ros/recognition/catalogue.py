@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
+from mitd_ros.recognition.lookalikes import Lookalike, find_lookalikes
 from mitd_ros.recognition.model import ObjectModel, Patch
 from mitd_ros.vision.features.sift import Features
 from mitd_ros.vision.retrieval.inverted_file import Entries, InvertedFile
@@ -27,6 +28,7 @@ class Catalogue:
     """By the numbers that the index knows them by."""
     index: InvertedFile | None = None
     """None without features."""
+    _lookalikes: dict[Patch, list[Lookalike]] = field(default_factory=dict, init=False, repr=False)
 
     @staticmethod
     def of(objects: Sequence[LearntObject]) -> "Catalogue":
@@ -39,6 +41,12 @@ class Catalogue:
     def models(self) -> dict[str, ObjectModel]:
         """By name."""
         return {patch.model.name: patch.model for patch in self.patches.values()}
+
+    def lookalikes(self, patch: Patch) -> list[Lookalike]:
+        """Found when first asked for, in about a millisecond."""
+        if patch not in self._lookalikes:
+            self._lookalikes[patch] = find_lookalikes(patch, self.patches, self.index) if self.index else []
+        return self._lookalikes[patch]
 
     def __contains__(self, model: ObjectModel) -> bool:
         return self.models.get(model.name) is model

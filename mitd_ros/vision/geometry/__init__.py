@@ -1,1 +1,1 @@
-"""Step 4: homographies, cameras and the pose of a plane."""
+"""Step 5: homographies, cameras and the pose of a plane."""

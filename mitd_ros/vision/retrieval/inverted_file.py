@@ -203,14 +203,14 @@ class InvertedFile:
             _file(added, words, entries, spans)
         return InvertedFile(self.vocabulary, entries, spans, used, alive, precedence)
 
-    def nearest(self, descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(n, NEIGHBOURS) each: the entries nearest to each descriptor, and their squared distances."""
+    def nearest(self, descriptors: np.ndarray, neighbours: int = NEIGHBOURS) -> tuple[np.ndarray, np.ndarray]:
+        """(n, neighbours) each: the entries nearest to each descriptor, and their squared distances."""
         count = len(self.vocabulary.words)
         words = self.vocabulary.quantise(descriptors, *(_SEARCH if count < _MANY_WORDS else _NARROW_SEARCH))
         lists = np.stack([words, np.where(words < 0, words, words + count)], axis=2).reshape(-1, 2 * words.shape[1])
         table, owners = self.entries.descriptors, self.entries.owners
         return nearest_entries(
-            descriptors, lists, self.spans, self._longest, table, owners, self.precedence, NEIGHBOURS
+            descriptors, lists, self.spans, self._longest, table, owners, self.precedence, neighbours
         )
 
     @cached_property

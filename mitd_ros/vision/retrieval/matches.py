@@ -9,7 +9,7 @@ from mitd_ros.vision.simd.lanes import WIDTH, prefetch
 MODEL, SEEN, WEIGHT, QUERY, RANK, _FIELDS = 0, 6, 12, 13, 14, 15
 """The rows of a table of matches: the enrolled feature's frame, the seen one's, the weight, the seen one's index, and
 which of its neighbours the enrolled one is."""
-_KEPT_NEIGHBOURS = 4
+KEPT_NEIGHBOURS = 4
 _CHANCE = (10_000, 45_000)  # bounds on a squared distance by chance: of a feature that many share, and of a rare one
 _NOISE = 2000
 _LEAST_LEAD = 0.03
@@ -23,10 +23,10 @@ def _keys(nearest: np.ndarray, distances: np.ndarray, postings: np.ndarray) -> n
     The farthest neighbour stands for chance. A word that many targets share thus weighs little, as by its inverse
     document frequency.
     """
-    keys, count, owners = np.empty(len(nearest) * _KEPT_NEIGHBOURS, np.int64), 0, postings.view(np.int32)
+    keys, count, owners = np.empty(len(nearest) * KEPT_NEIGHBOURS, np.int64), 0, postings.view(np.int32)
     for query in range(len(nearest)):
         chance = min(max(distances[query, NEIGHBOURS - 1], _CHANCE[0]), _CHANCE[1]) + _NOISE
-        for rank in range(_KEPT_NEIGHBOURS):
+        for rank in range(KEPT_NEIGHBOURS):
             prefetch(postings, 8 * nearest[min(query + 8, len(nearest) - 1), rank])
             ratio = np.sqrt((distances[query, rank] + _NOISE) / chance)
             if ratio < 1 - _LEAST_LEAD:

@@ -1,0 +1,74 @@
+"""Where the frame has other colours than the template, once white balance and saturation are taken out."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mitd_ros.vision.difference.blocks import blur, mean
+
+_BLACK = 30.0  # grey levels added before the logarithm, since dark pixels have no reliable colour
+_OPPONENTS = np.array([[-0.707, 0, 0.707], [-0.408, 0.816, -0.408]], np.float32)
+_SATURATION = (0.45, 1.8)  # that a camera may give a print; wider takes a grey print for a coloured one
+_WARMTH, _TINT = (-0.55, 0.65), (-0.15, 0.15)  # casts of real light; wider takes a recoloured print for a cast
+_CAST_PRIOR = np.array([0.01, 0.06])
+_TOLERANCE = (0.15, 0.35)  # a floor, and a share of the stronger chroma
+
+
+class Chroma(NamedTuple):
+    """Maps of blocks. A chroma is a complex number: warm against cool, and green against magenta."""
+
+    template: np.ndarray
+    frame: np.ndarray
+    """As it was seen, with its cast."""
+    lit: np.ndarray
+    """The share of a cast that a block shows; dark ones show little."""
+    cast: complex
+    saturation: float
+    """The factor from the template's chroma to the frame's. It is about 0 if they are unrelated."""
+    distance: np.ndarray
+    """In tolerances."""
+    hue: np.ndarray
+    """The part of `distance` that no change of saturation explains."""
+
+
+def log_chroma(image: np.ndarray) -> np.ndarray:
+    """Of a float32 BGR picture. In logarithms, a change of white balance is a shift."""
+    return cv2.transform(np.log(image + _BLACK), _OPPONENTS).view(np.complex64)[..., 0]
+
+
+def tolerance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For the difference of two chromas of these magnitudes."""
+    return _TOLERANCE[0] + _TOLERANCE[1] * np.maximum(first, second)
+
+
+def _fit_cast(own: np.ndarray, seen: np.ndarray, lit: np.ndarray, weights: np.ndarray) -> tuple[float, complex]:
+    """Least squares for seen = saturation * own + cast * lit."""
+    rows = np.array([own.real, own.imag, seen.real, seen.imag, lit]).reshape(5, -1)
+    sums = (rows * (weights.ravel() / weights.sum())) @ rows.T
+    own_lit, seen_lit, lit_lit = sums[:2, 4], sums[2:4, 4], sums[4, 4] + _CAST_PRIOR
+    shared = sums[0, 2] + sums[1, 3] - own_lit @ (seen_lit / lit_lit)
+    saturation = float((shared + 0.002) / (sums[0, 0] + sums[1, 1] - own_lit @ (own_lit / lit_lit) + 0.002))
+    warmth, tint = ((seen_lit - _within(saturation, _SATURATION) * own_lit) / lit_lit).tolist()
+    return saturation, complex(_within(warmth, _WARMTH), _within(tint, _TINT))
+
+
+def _within(value: float, bounds: tuple[float, float]) -> float:
+    return min(max(value, bounds[0]), bounds[1])
+
+
+def compare_chroma(template: np.ndarray, frame: np.ndarray, weights: np.ndarray) -> Chroma:
+    """Both are BGR maps of blocks. The cast is fitted where `weights` say that they show the same thing."""
+    template, frame = blur(template.astype(np.float32), 0.6), blur(frame.astype(np.float32), 0.5)
+    levels = [cv2.transform(image, np.full((1, 3), 1 / 3)) for image in (template, frame)]
+    exposure = _within(mean(levels[0], weights) / (mean(levels[1], weights) + 1e-6), (0.5, 4))
+    own, seen, lit = log_chroma(template), log_chroma(frame * exposure), levels[1] / (levels[1] + _BLACK / exposure)
+    distance = np.zeros_like(weights)
+    for _ in range(2):
+        saturation, cast = _fit_cast(own, seen, lit, weights / (1 + 2 * distance**2))
+        expected, balanced = own * _within(saturation, _SATURATION), seen - cast * lit
+        strengths = np.abs(expected), np.abs(balanced)
+        unit = tolerance(*strengths)
+        distance = np.abs(balanced - expected) / unit
+    hue = np.sqrt(np.maximum(distance**2 - ((strengths[0] - strengths[1]) / unit) ** 2, 0))
+    return Chroma(own, seen, lit, cast, saturation, distance, hue)

@@ -1,0 +1,71 @@
+"""Which of two similar templates the frame shows, judged only where the two differ."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mitd_ros.vision.difference.blocks import blur, enlarge, pool, reduce, rise
+from mitd_ros.vision.difference.chroma import Chroma, log_chroma, tolerance
+from mitd_ros.vision.difference.imaging import contrast_gain, detail_of
+from mitd_ros.vision.difference.structure import Structure, presence_of, residual_between, without_holes
+
+_SHARED_ZNCC = (0.6, 0.9)
+_DISTINCT = (0.3, 0.8)  # of the largest residual between the two; less counts misalignment as a difference
+_CLEAR, _PLAIN = 0.7, 0.3  # residuals: of unrelated print, and from which a difference counts in full
+_NOISE = 0.01  # of a residual
+_MISSED = (0.25, 0.7)  # of the residual between the two, that the frame has from the first
+_OTHER_COLOUR = (0.7, 1.3)  # tolerances
+_COLOUR_WEIGHT = 0.1  # of a block beside one of detail, since colour comes in large areas
+_USUAL_WARMTH = (-0.1, 0.3)  # a cast that was fitted to one rival must not favour it
+
+
+class Contest(NamedTuple):
+    """The first template against a second."""
+
+    preference: float
+    """The frame's residual from the first over that from the second: near 0 for the first, 1 if it cannot tell."""
+    residual: float
+    """That from the first over that between the two: near 0 for the first, about 1 for any other print or cover."""
+    overprint: float
+    """The share of the distinctive detail where the frame has other print on the same ground."""
+    distinctive: np.ndarray
+    """The map of where the two differ."""
+
+
+def _colour_residuals(chroma: Chroma, rival: np.ndarray, valid: np.ndarray) -> tuple[float, float, np.ndarray]:
+    """The frame's summed residuals from the first and from the second, and where their colours differ."""
+    own, other = chroma.template, log_chroma(blur(rival.astype(np.float32), 0.6))
+    apart = np.abs(own - other)
+    weights = _COLOUR_WEIGHT * rise(apart / tolerance(np.abs(own), np.abs(other)), *_OTHER_COLOUR) * valid
+    seen = chroma.frame - min(max(chroma.cast.real, _USUAL_WARMTH[0]), _USUAL_WARMTH[1]) * chroma.lit
+
+    def residual(model: np.ndarray) -> float:
+        saturation = ((seen * model.conj()).real / (np.abs(model) ** 2 + 1e-3)).clip(0.5, 1.5)
+        return float(np.vdot(np.minimum(np.abs(seen - saturation * model) / (apart + 0.05), 1.5) ** 2, weights))
+
+    return residual(own), residual(other), weights
+
+
+def contest(
+    first: Structure, same_ground: np.ndarray, second: np.ndarray, chroma: Chroma | None, colour: np.ndarray | None
+) -> Contest:
+    """`second` is the other template on the first one's pixels, 0 where it has none, and `colour` its map."""
+    mask = first.mask * (second > 0)
+    valid, detail = (reduce(mask) > 0.9) * first.interior, detail_of(first.imaging.apply(without_holes(second))) * mask
+    own, other, shared = first.template_energy, pool(detail * detail), pool(detail * first.template_detail)
+    alike = rise(shared / np.sqrt((own + 1) * (other + 1)), *_SHARED_ZNCC) * first.printed + 1e-6
+    gain = contrast_gain(own, other, alike, 0.25)
+    other, detail = other / gain**2, detail / enlarge(gain, mask.shape)
+    apart = residual_between(own, other, shared / gain, first.floor) * (valid > 0)
+    weights = rise(apart / (min(float(apart.max()), _CLEAR) + 1e-6), *_DISTINCT) * np.minimum(apart / _PLAIN, 1)
+    weights = weights * valid * np.maximum(first.printed, presence_of(other, first.floor)) + 1e-9
+    from_second = residual_between(other, first.frame_energy, pool(first.frame_detail * detail), first.floor)
+    mass = float(weights.sum())
+    for_first, for_second, between = (float(np.vdot(r, weights)) + _NOISE * mass for r in (first.residual, from_second, apart))
+    overprint = float(np.vdot(rise(first.residual / (apart + 2 * _NOISE), *_MISSED) * same_ground, weights)) / mass
+    if chroma is None or colour is None:
+        return Contest(for_first / for_second, for_first / between, overprint, weights)
+    own_colour, other_colour, coloured = _colour_residuals(chroma, colour, valid)
+    share = min(1, mass / (float(coloured.sum()) + 1e-9))  # where colour alone differs, detail has no say
+    preference = (for_first + own_colour) / (for_second + other_colour)
+    return Contest(preference, share * for_first / between, share * overprint, weights + coloured)
