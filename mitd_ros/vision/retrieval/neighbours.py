@@ -1,5 +1,7 @@
 """Nearest descriptors among chosen runs of a table. Branches, words and inverted lists are searched this way."""
 
+from typing import Any
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
@@ -26,6 +28,7 @@ OUT_OF_REACH = 1 << 18
 """The squared distance from which an entry is no neighbour. It is several times that of any match."""
 _GRAIN = 64  # of the distances in keys
 _NONE = 1e9
+_BLOCK = 64  # distances whose comparisons fill one integer with bits
 _CACHED = 1 << 20  # bytes of a table that stays in the processor's cache
 
 
@@ -121,32 +124,67 @@ def _compare(
             for lane in range(WIDTH):
                 rows[np.uint64(place + lane)] = row + lane
         used += end - first
-    store(found, used, _NONE)
+    for at in range(0, _BLOCK, WIDTH):
+        store(found, used + at, _NONE)
     return used
 
 
 @step
-def _bound(found: np.ndarray, used: int, count: int) -> float:
-    """A distance above the `count` least and few others, from the least of each lane."""
-    least, bound = spread(_NONE), np.float32(-1)
+def _ranks(lanes: Any, values: np.ndarray, count: int) -> Any:
+    """For each lane, how many of the first `count` values are less."""
+    ranks = spread(0)
+    for at in range(count):
+        ranks += if_above(lanes, values[at], 1, 0)
+    return ranks
+
+
+@step
+def _shortlist(found: np.ndarray, used: int, count: int, values: np.ndarray, places: np.ndarray) -> int:
+    """List the `count` least distances within reach, their equals and few others, and give their number."""
+    least = spread(_NONE)
     for at in range(0, used, WIDTH):
         least = minimum(least, load(found, at))
-    for _ in range(count):
-        bound = lowest(if_above(least, bound, least, _NONE))
-    return min(bound + 1, OUT_OF_REACH)
+    store(values, 0, least)
+    bound = spread(min(lowest(if_above(_ranks(least, values, WIDTH), count - 1, least, _NONE)), OUT_OF_REACH))
+    listed = 0
+    for first in range(0, used, _BLOCK):
+        bits = np.uint64(0)
+        for at in range(0, _BLOCK, WIDTH):
+            bits |= np.uint64(bits_above(bound, load(found, first + at))) << np.uint64(at)
+        while bits:
+            place, bits = first + np.int64(trailing_zeros(bits)), bits & (bits - np.uint64(1))
+            values[listed], places[listed] = found[place], place
+            listed += 1
+    return listed
+
+
+@step
+def _argsort(values: np.ndarray, count: int, ranks: np.ndarray, order: np.ndarray) -> None:
+    """Stable, and by counting, which for a few values is quicker than branches that cannot be predicted."""
+    for at in range(0, count, WIDTH):
+        store(ranks, at, _ranks(load(values, at), values, count))
+    for at in range(count):
+        order[at] = -1
+    for at in range(count):
+        rank = int(ranks[at])
+        while order[rank] >= 0:
+            rank += 1
+        order[rank] = at
 
 
 @step
 def _insert(
-    row: int, distance: float, owners: np.ndarray, precedence: np.ndarray, rows: np.ndarray, distances: np.ndarray
+    row: int,
+    distance: float,
+    at: int,
+    owners: np.ndarray,
+    precedence: np.ndarray,
+    rows: np.ndarray,
+    distances: np.ndarray,
 ) -> None:
-    """Into a sorted list, whose last place is spare."""
-    at = len(rows) - 1
-    while at and (
-        distance < distances[at - 1]
-        or (distance == distances[at - 1] and precedence[owners[row]] < precedence[owners[rows[at - 1]]])
-    ):
-        rows[at], distances[at] = rows[at - 1], distances[at - 1]
+    """At the end of a sorted list, or before the equally near rows that it has precedence over."""
+    while at and distance == distances[at - 1] and precedence[owners[row]] < precedence[owners[rows[at - 1]]]:
+        rows[at], distances[at] = rows[at - 1], distance
         at -= 1
     rows[at], distances[at] = row, distance
 
@@ -168,14 +206,14 @@ def nearest_entries(
     """
     nearest = np.full((len(queries), count + 1), -1, np.int32)
     distances = np.full((len(queries), count + 1), np.inf, np.float32)
-    room = longest * chosen.shape[1] + WIDTH
-    found, rows = np.empty(room, np.float32), np.empty(room, np.int32)
+    room = longest * chosen.shape[1] + _BLOCK
+    found, values, ranks = np.empty(room, np.float32), np.empty(room, np.float32), np.empty(room, np.float32)
+    rows, places, order = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32)
     for query in range(len(queries)):
         used = _compare(queries, query, chosen, spans, descriptors, found, rows)
-        bound, own_rows, own_distances = spread(_bound(found, used, count)), nearest[query], distances[query]
-        for at in range(0, used, WIDTH):
-            bits = bits_above(bound, load(found, at))
-            while bits:
-                place, bits = at + trailing_zeros(bits), bits & (bits - 1)
-                _insert(rows[place], found[place], owners, precedence, own_rows, own_distances)
+        listed = _shortlist(found, used, count, values, places)
+        _argsort(values, listed, ranks, order)
+        for rank in range(listed):
+            row, distance = rows[places[order[rank]]], values[order[rank]]
+            _insert(row, distance, min(rank, count), owners, precedence, nearest[query], distances[query])
     return nearest[:, :count].copy(), distances[:, :count].copy()
