@@ -15,7 +15,7 @@ from mitd_ros.vision.simd.jit import kernel, step
 UNIT = 16384
 """Stored frames are int16, with this many steps to a template's unit."""
 NEIGHBOURS = 8
-_SEARCH, _NARROW_SEARCH = (6, 3), (4, 2)  # words, within so many branches
+_SEARCH, _NARROW_SEARCH = (8, 3), (4, 2)  # words, within so many branches; more find more neighbours, and take longer
 _MANY_WORDS = 25_000  # from here the lists outgrow the processor's cache, and each costs several times as much
 _WASTE = 0.1  # the share of unused rows that calls for a compact copy; more costs memory, less makes copies frequent
 _STRUCK = 127  # in every element, this is out of every descriptor's reach
