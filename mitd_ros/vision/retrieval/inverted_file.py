@@ -1,7 +1,7 @@
 """For each visual word, the enrolled features that belong to it; and the search for a frame's nearest ones."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +15,9 @@ from mitd_ros.vision.simd.jit import kernel, step
 UNIT = 16384
 """Stored frames are int16, with this many steps to a template's unit."""
 NEIGHBOURS = 8
-_SEARCH, _NARROW_SEARCH = (8, 3), (4, 2)  # words, within so many branches; more find more neighbours, and take longer
+# The words that a search opens, within so many branches. More find more of the true neighbours, and take longer.
+_SEARCH, _NARROW_SEARCH = (6, 3), (4, 2)
+_WIDE_SEARCH = (8, 3)  # finds as many with words that were trained on other features
 _MANY_WORDS = 25_000  # from here the lists outgrow the processor's cache, and each costs several times as much
 _WASTE = 0.1  # the share of unused rows that calls for a compact copy; more costs memory, less makes copies frequent
 _STRUCK = 127  # in every element, this is out of every descriptor's reach
@@ -158,6 +160,8 @@ class InvertedFile:
     alive: int
     precedence: np.ndarray
     """By template number, int32: the lower wins a tie in distance, and -1 marks a template that is not indexed."""
+    is_generic: bool = False
+    """Whether the vocabulary was trained on other features."""
 
     @staticmethod
     def of(entries: Entries, vocabulary: Vocabulary, words: np.ndarray) -> "InvertedFile":
@@ -169,7 +173,7 @@ class InvertedFile:
 
     @staticmethod
     def build(owned: Iterable[tuple[int, Features]], vocabulary: Vocabulary, expected: int) -> "InvertedFile":
-        """The same from what `Entries.gather` takes. Given about the `expected` number, it holds no feature twice."""
+        """The same with a generic vocabulary. Given about the `expected` number of features, it holds none twice."""
         entries, count = _gather(owned, 2 * expected)
         words = np.empty(count, np.int32)
         for first in range(0, count, _BATCH):
@@ -177,7 +181,7 @@ class InvertedFile:
             words[batch] = vocabulary.quantise(entries.descriptors[batch]).ravel()
         spans = _laid_out(np.bincount(words, minlength=2 * len(vocabulary.words)))
         _file_in_place(entries, words, spans, Entries.empty(2))
-        return InvertedFile(vocabulary, entries, spans, count, count, _by_number(entries.first(count)))
+        return InvertedFile(vocabulary, entries, spans, count, count, _by_number(entries.first(count)), is_generic=True)
 
     def changed(self, added: Entries, precedence: np.ndarray) -> "InvertedFile":
         """With the entries of new templates. Those that `precedence` marks leave this and earlier versions."""
@@ -201,12 +205,12 @@ class InvertedFile:
             for lists in (main, recent):
                 _move(self.entries, lists, kept, entries, spans)
             _file(added, words, entries, spans)
-        return InvertedFile(self.vocabulary, entries, spans, used, alive, precedence)
+        return replace(self, entries=entries, spans=spans, used=used, alive=alive, precedence=precedence)
 
     def nearest(self, descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(n, NEIGHBOURS) each: the entries nearest to each descriptor, and their squared distances."""
-        count = len(self.vocabulary.words)
-        words = self.vocabulary.quantise(descriptors, *(_SEARCH if count < _MANY_WORDS else _NARROW_SEARCH))
+        count, search = len(self.vocabulary.words), _WIDE_SEARCH if self.is_generic else _SEARCH
+        words = self.vocabulary.quantise(descriptors, *(search if count < _MANY_WORDS else _NARROW_SEARCH))
         lists = np.stack([words, np.where(words < 0, words, words + count)], axis=2).reshape(-1, 2 * words.shape[1])
         table, owners = self.entries.descriptors, self.entries.owners
         return nearest_entries(
