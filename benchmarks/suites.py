@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 from artwork import artwork
-from harness import clocked, count, read_pictures
+from harness import clocked, count
 
-from mitd_ros import MitdError
 from mitd_ros.cli.console import progress
 from mitd_ros.media import scenes
+from mitd_ros.media.files import read_image
+from mitd_ros.media.sources import labelled_pictures
 from mitd_ros.vision.geometry.homography import warp_onto, whole
 
 TARGETS = ("astronaut", "camera", "chelsea", "coffee", "rocket")
@@ -115,15 +116,13 @@ def load(arguments: argparse.Namespace) -> tuple[Targets, dict[str, list[Sample]
 
 
 def read_folder(folder: Path) -> tuple[Targets, dict[str, list[Sample]]]:
-    targets, frames = _by_label(folder / "targets"), _by_label(folder / "frames")
+    targets, frames = (_by_label(folder / part) for part in ("targets", "frames"))
     samples = [Sample(image, name if name in targets else None) for name, images in frames.items() for image in images]
     return targets, {"folder": samples}
 
 
 def _by_label(folder: Path) -> Targets:
-    if not (labels := sorted(filter(Path.is_dir, folder.glob("[!.]*")))):
-        raise MitdError(f"there are no pictures in {folder}/NAME/; --help gives the layout")
-    return {label.name: list(read_pictures([label]).values()) for label in labels}
+    return {label: [read_image(path) for path in paths] for label, paths in labelled_pictures(folder).items()}
 
 
 class Marks(NamedTuple):

@@ -36,7 +36,9 @@ def _area(rng: Random, shape: tuple[int, ...], share: float) -> tuple[slice, sli
     width = min(share**0.5 * rng.uniform(0.8, 1.6), 0.8)
     height = min(share / width, 0.8)
     left, top = rng.uniform(0.08, 0.92 - width), rng.uniform(0.08, 0.92 - height)
-    return np.s_[int(top * shape[0]) : int((top + height) * shape[0]), int(left * shape[1]) : int((left + width) * shape[1])]
+    return np.s_[
+        int(top * shape[0]) : int((top + height) * shape[0]), int(left * shape[1]) : int((left + width) * shape[1])
+    ]
 
 
 def _band(rng: Random, shape: tuple[int, ...], share: float) -> tuple[slice, slice]:
@@ -60,7 +62,11 @@ def _word(rng: Random, length: int) -> str:
 
 def reprinted(picture: np.ndarray, others: Sequence[np.ndarray], rng: Random) -> np.ndarray:
     """With another picture in a panel or in a band at its edge."""
-    where = _area(rng, picture.shape, rng.uniform(0.1, 0.3)) if rng.random() < 0.6 else _band(rng, picture.shape, rng.uniform(0.2, 0.6))
+    where = (
+        _area(rng, picture.shape, rng.uniform(0.1, 0.3))
+        if rng.random() < 0.6
+        else _band(rng, picture.shape, rng.uniform(0.2, 0.6))
+    )
     result = picture.copy()
     result[where] = cv2.resize(others[rng.integers(len(others))], picture.shape[1::-1])[where]
     return result
@@ -102,7 +108,9 @@ def _signs(_: np.ndarray, __: Sequence[np.ndarray], rng: Random) -> Family:
     blank, place = np.full((int(rng.uniform(170, 300)), 520, 3), ground, np.uint8), rng.integers(len(word))
     if rng.random() < 0.6:
         cv2.rectangle(blank, (10, 10), (509, len(blank) - 11), ink, 5)
-    letters = rng.choice(list(string.digits) if rng.random() < 0.6 else list("ABCDEFGHKLMNPRSTUVWXYZ"), 4, replace=False)
+    letters = rng.choice(
+        list(string.digits) if rng.random() < 0.6 else list("ABCDEFGHKLMNPRSTUVWXYZ"), 4, replace=False
+    )
     return [_write(blank.copy(), word[:place] + letter + word[place + 1 :], font, ink) for letter in letters]
 
 
@@ -112,8 +120,14 @@ def _codes(_: np.ndarray, __: Sequence[np.ndarray], rng: Random) -> Family:
         codes = [cv2.QRCodeEncoder.create().encode(stem + str(number)) for number in range(4)]
     else:
         side = rng.integers(4, 7)
-        codes = [np.pad(np.pad(255 * rng.integers(0, 2, (side, side), np.uint8), 1), 1, constant_values=255) for _ in range(4)]
-    return [cv2.cvtColor(cv2.resize(code, (400, 400), interpolation=cv2.INTER_NEAREST), cv2.COLOR_GRAY2BGR) for code in codes]
+        codes = [
+            np.pad(np.pad(255 * rng.integers(0, 2, (side, side), np.uint8), 1), 1, constant_values=255)
+            for _ in range(4)
+        ]
+    return [
+        cv2.cvtColor(cv2.resize(code, (400, 400), interpolation=cv2.INTER_NEAREST), cv2.COLOR_GRAY2BGR)
+        for code in codes
+    ]
 
 
 KINDS: dict[str, Callable[[np.ndarray, Sequence[np.ndarray], Random], Family]] = {
@@ -153,7 +167,9 @@ def _with_cover(frame: np.ndarray, corners: np.ndarray, size: float, wall: np.nd
     return cv2.copyTo((shade * skin).astype(np.uint8) if is_finger else wall, mask, frame)
 
 
-def photograph(picture: np.ndarray, walls: Sequence[np.ndarray], rng: Random, *, sticker: bool, cover: bool) -> np.ndarray:
+def photograph(
+    picture: np.ndarray, walls: Sequence[np.ndarray], rng: Random, *, sticker: bool, cover: bool
+) -> np.ndarray:
     size, nuisance = np.exp(rng.uniform(np.log(110), np.log(380))), rng.random()
     picture = _with_sticker(picture, rng) if sticker and nuisance < 0.2 else picture
     where = {"tilt": rng.uniform(0, 50), "axis": rng.uniform(0, 360), "roll": rng.uniform(0, 360)}
@@ -190,7 +206,10 @@ def main() -> None:
     parser.add_argument("--families", type=int, default=30, help="of each kind, at most (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    rng, pictures = np.random.default_rng(arguments.seed), _read(arguments.pictures, ("astronaut", "chelsea", "coffee", "rocket"))
+    rng, pictures = (
+        np.random.default_rng(arguments.seed),
+        _read(arguments.pictures, ("astronaut", "chelsea", "coffee", "rocket")),
+    )
     walls = [shrink(wall, *scenes.SHAPE[::-1]) for wall in _read(arguments.walls, ("brick", "grass", "gravel", "text"))]
 
     def save(path: Path, image: np.ndarray) -> None:
@@ -206,7 +225,13 @@ def main() -> None:
                     save(folder / "targets" / name / "0.png", picture)
                 for shot in range(8 // enrolled if member < enrolled else 3):
                     # A covered look-alike may hide all that differs, and then no label would be right.
-                    frame = photograph(picture, walls, rng, sticker=kind not in ("signs", "codes"), cover=name != "other" and enrolled == 1)
+                    frame = photograph(
+                        picture,
+                        walls,
+                        rng,
+                        sticker=kind not in ("signs", "codes"),
+                        cover=name != "other" and enrolled == 1,
+                    )
                     save(folder / "frames" / name / f"{number}_{member}_{shot}.jpg", frame)
 
 

@@ -96,9 +96,9 @@ class SearchLoop:
     def _find(self, frame: Frame, tracks: bool) -> list[Detection]:
         start = time.perf_counter()
         if tracks:
-            detections = self._tracker.update(frame.image, frame.stamp, frame.camera)
+            detections = self._tracker.update(frame.image, frame.stamp, frame.camera, colour=frame.redecode)
         else:
-            detections = self._detector.detect(frame.image, frame.camera)
+            detections = self._detector.detect(frame.image, frame.camera, colour=frame.redecode)
         self._milliseconds.append(1e3 * (time.perf_counter() - start))
         self._seen.update(sorted({detection.name for detection in detections}))
         return detections

@@ -4,8 +4,9 @@ import numpy as np
 
 from mitd_ros.errors import MitdError
 from mitd_ros.recognition.alignment import Alignment
+from mitd_ros.recognition.candidate import Candidate
 from mitd_ros.recognition.frame import UndistortedFrame
-from mitd_ros.recognition.verifier import Candidate, Verifier
+from mitd_ros.recognition.verifier import Verifier
 from mitd_ros.settings import Settings
 from mitd_ros.tracking.box_tracker import model_in
 from mitd_ros.tracking.following import GOOD_AGREEMENT, follow, scan

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Grade = Literal["good", "fair", "poor"]
+
 
 @dataclass(frozen=True)
 class ViewUse:
@@ -19,7 +21,7 @@ class EnrollmentReport:
     features_kept: int
     features_total: int
     views: tuple[ViewUse, ...]
-    grade: Literal["good", "fair", "poor"]
+    grade: Grade
     reason: str
     smallest_size: int
     """Long side in pixels of the smallest rendering that the self-test found."""

@@ -6,10 +6,13 @@ import numpy as np
 from mitd_ros.enrollment.sources import View
 from mitd_ros.enrollment.views import is_marked
 from mitd_ros.errors import EnrollmentError
+from mitd_ros.recognition.model import Margins
 from mitd_ros.vision.geometry.homography import side_lengths
 from mitd_ros.vision.image.pyramid import to_grey
 
 _TOLERANCE = 0.04  # of proportions
+_PRINTED = 24  # grey levels from the corner's; less takes compression for print
+_NARROWEST_MARGIN = 0.005  # unit lengths
 _STEEPEST = np.log(8)  # no usable photo is more foreshortened
 
 
@@ -19,10 +22,25 @@ def _is_rectangle(corners: np.ndarray) -> bool:
     return bool(np.ptp(radii) < _TOLERANCE / 4 * radii.mean())
 
 
-def _margin_note(view: View) -> str:
+def _content_box(view: View) -> tuple[int, int, int, int]:
     """A shop's picture is often padded with one colour, but a book may have a plain border of its own."""
     grey = to_grey(view.image)
-    x, y, width, height = cv2.boundingRect(np.uint8(1) * (cv2.absdiff(grey, np.full_like(grey, grey[0, 0])) > 24))
+    x, y, width, height = cv2.boundingRect(np.uint8(1) * (cv2.absdiff(grey, np.full_like(grey, grey[0, 0])) > _PRINTED))
+    return (x, y, width, height) if width else (0, 0, grey.shape[1], grey.shape[0])
+
+
+def margins_of(view: View, width: float | None, height: float | None) -> Margins | None:
+    """None where the object's edges were marked."""
+    if is_marked(view):
+        return None
+    x, y, across, down = _content_box(view)
+    content = np.array([[x, y], [x + across, y + down]]) * 2 / view.image.shape[1::-1] - 1
+    content = np.where(np.abs(content) > 1 - _NARROWEST_MARGIN, np.sign(content), content)
+    return Margins(content, np.array([bool(width), bool(height)]))
+
+
+def _margin_note(view: View) -> str:
+    (x, y, width, height), grey = _content_box(view), view.image
     if is_marked(view) or max(1 - width / grey.shape[1], 1 - height / grey.shape[0]) < 2 * _TOLERANCE:
         return ""
     box = ",".join(f"{number * view.shape[1] / grey.shape[1]:.0f}" for number in (x, y, width, height))

@@ -14,7 +14,7 @@ from mitd_ros.enrollment.report import ViewUse
 from mitd_ros.enrollment.roles import Role, assign_roles
 from mitd_ros.enrollment.selection import select_features
 from mitd_ros.enrollment.simulation import Face
-from mitd_ros.enrollment.sizing import metric_size
+from mitd_ros.enrollment.sizing import margins_of, metric_size
 from mitd_ros.enrollment.sources import View
 from mitd_ros.enrollment.views import cut_face, marked_corners, masked_face
 from mitd_ros.errors import EnrollmentError
@@ -104,7 +104,7 @@ def learn(name: str, views: Sequence[View], width: float | None, height: float |
         if not role.is_template:
             continue
         face, box = _cut(markings, pictures, number, role)
-        placement = Placement(np.eye(4), size) if size and not number else None
+        placement = Placement(np.eye(4), size, margins_of(views[0], width, height)) if size and not number else None
         photos = [
             in_template(pictures[other].seen, pictures[other].warp @ planes[0].warp @ box)
             for other, planes in role.sightings.items()

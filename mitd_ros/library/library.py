@@ -2,14 +2,16 @@
 
 import os
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mitd_ros.enrollment.grading import among
 from mitd_ros.enrollment.portraits import Portrait, portraits
 from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.enrollment.request import Request, checked_request
@@ -33,7 +35,12 @@ class TargetInfo:
     features: int
     width: float | None
     height: float | None
-    report: EnrollmentReport
+    _report: Callable[[], EnrollmentReport] = field(repr=False, compare=False)
+
+    @property
+    def report(self) -> EnrollmentReport:
+        """Its look-alikes are those of the library as it is now, so this loads the catalogue."""
+        return self._report()
 
 
 class _Failure(NamedTuple):
@@ -97,10 +104,11 @@ class Library:
 
     def targets(self) -> list[TargetInfo]:
         """Sorted by name."""
-        return [_info(header) for header in self._listing.read().headers]
+        return [self._info(header) for header in self._listing.read().headers]
 
     def info(self, name: str) -> TargetInfo:
-        return _info(self._store.header(self._file(name)))
+        self._listing.read()
+        return self._info(self._store.header(self._file(name)))
 
     def sides(self, name: str) -> list[Portrait]:
         """A target's templates in their views, to draw."""
@@ -178,15 +186,25 @@ class Library:
         self, name: str, views: tuple[View, ...], width: float | None, height: float | None, old: TargetHeader | None
     ) -> EnrollmentReport:
         result = learn(name, views, width, height)
-        self.refresh()
-        report = self_test(name, result, self.catalogue)
+        report = self_test(name, result)
         with self._indexing:  # or another thread could meet the file before its model, and learn it again
             header = self._store.write(Target(name, views, width, height, report))
             self._cache.forget([old.digest] if old else [])
             self._cache.keep_model(header, result.learnt)
             self._fresh = {header.digest: result.learnt}
             self.refresh()
-        return report
+        return self._report(header)
+
+    def _info(self, header: TargetHeader) -> TargetInfo:
+        features, report = header.report.features_kept, partial(self._report, header)
+        return TargetInfo(header.name, header.views, features, header.width, header.height, report)
+
+    def _report(self, header: TargetHeader) -> EnrollmentReport:
+        if self._indexer and self._listing.last is not self._refreshed:
+            self.refresh()
+        catalogue = self.catalogue
+        model = catalogue.models.get(header.name)
+        return among(header.report, catalogue.confusable(model) if model else ())
 
     def _file(self, name: str) -> str:
         file = self._store.file_name(name)
@@ -244,9 +262,3 @@ def _refusing() -> Iterator[None]:
 
 def _model_of(target: Target) -> LearntObject:
     return learn(target.name, target.views, target.width, target.height).learnt
-
-
-def _info(header: TargetHeader) -> TargetInfo:
-    return TargetInfo(
-        header.name, header.views, header.report.features_kept, header.width, header.height, header.report
-    )

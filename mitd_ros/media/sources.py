@@ -71,6 +71,13 @@ class Folder(Source):
                 self.problems.append(str(error))
 
 
+def labelled_pictures(folder: Path) -> dict[str, list[Path]]:
+    """The pictures of each subfolder, by its name."""
+    if not (labels := sorted(filter(Path.is_dir, folder.glob("[!.]*")))):
+        raise MitdError(f"there are no pictures in {folder}/NAME/; put those of each target in a folder of its name")
+    return {label.name: picture_files(label) for label in labels}
+
+
 def _as_bag(path: Path) -> Path | None:
     if path.is_dir():
         return path if any(child.name.endswith((".mcap", ".db3", ".zstd")) for child in path.iterdir()) else None

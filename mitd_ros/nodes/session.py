@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -90,10 +91,11 @@ class Session:
         header, outputs, engines = frame.message.header, self._outputs, self._engines
         decoded, camera = time.perf_counter(), self._calibration.camera_for(frame.image)
         tracker = engines.tracker if self._values["tracking"] or engines.tracker.locked else None
+        colour = partial(decode, frame.message, colour=True, depth=self._feed.depth)
         if tracker is None:
-            detections, timings = engines.detector.detect(frame.image, camera), engines.detector.timings
+            detections, timings = engines.detector.detect(frame.image, camera, colour=colour), engines.detector.timings
         else:
-            detections, timings = tracker.update(frame.image, frame.stamp, camera), tracker.timings
+            detections, timings = tracker.update(frame.image, frame.stamp, camera, colour=colour), tracker.timings
         flat = standard_messages.detections_2d(header, detections)
         outputs.publish("detections", flat)
         total = time.perf_counter() - frame.taken
@@ -110,7 +112,7 @@ class Session:
         milliseconds = {"decode": 1e3 * (decoded - frame.taken), **timings, "total": 1e3 * total}
         outputs.publish_observations(header, detections, frames, milliseconds, tracker)
         if outputs.wanted("debug_image"):
-            picture = annotate(decode(frame.message, colour=True, depth=self._feed.depth), detections, camera)
+            picture = annotate(colour(), detections, camera)
             outputs.publish("debug_image", image_message(picture, header))
         self._health.record({"latency": 1e3 * latency, **milliseconds})
         self._recent.add(frame.message, frame.stamp)

@@ -9,13 +9,14 @@ import numpy as np
 from mitd_ros.recognition.model import Patch
 from mitd_ros.vision.alignment.comparison import Cells, Similarity, measure_similarity
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule, Descent, align_coarse_to_fine
-from mitd_ros.vision.geometry.homography import outline, shift, transform, whole
+from mitd_ros.vision.geometry.homography import area, outline, shift, transform, whole
 from mitd_ros.vision.image.pyramid import Pyramid
 
 TEXTURED, BOLD = 3, 8
 """The contrast, in grey levels, from which a cell has more than noise; and from which blur does not erase it."""
 OUTLIER_ZNCC = 0.4
 """A cell below this shows something else. More takes blur for occlusion; less takes chance for a match."""
+_SAME_OUTLINE = 0.06  # of a patch's size
 _HIDDEN_ZNCC, _LITTLE = 0.3, 0.05  # a patch is whole if no more than this share of its bold cells is below that
 
 
@@ -37,6 +38,10 @@ class Alignment:
         """Whether the frame shows nearly all of the patch's detail."""
         bold = self.cells.template_contrast > BOLD
         return np.count_nonzero(self.cells.zncc[bold] < _HIDDEN_ZNCC) <= _LITTLE * np.count_nonzero(bold)
+
+    def coincides(self, other: "Alignment") -> bool:
+        """Whether the two have nearly the same outline."""
+        return float(np.abs(self.corners - other.corners).mean()) < _SAME_OUTLINE * abs(area(self.corners)) ** 0.5
 
     def explains(self, points: np.ndarray) -> np.ndarray:
         """Which frame points lie on a part of the patch that the frame confirms."""

@@ -48,6 +48,20 @@ class Catalogue:
             self._lookalikes[patch] = find_lookalikes(patch, self.patches, self.index) if self.index else []
         return self._lookalikes[patch]
 
+    def rivals(self, patch: Patch) -> list[Lookalike]:
+        return [other for other in self.lookalikes(patch) if other.is_rival]
+
+    def repeats(self, patch: Patch) -> list[Lookalike]:
+        return [other for other in self.lookalikes(patch) if other.patch is patch]
+
+    def confusable(self, model: ObjectModel) -> tuple[str, ...]:
+        """The names of the objects that look like this one, and that this one looks like."""
+
+        def alike(one: ObjectModel) -> set[ObjectModel]:
+            return {other.patch.model for patch in one.patches for other in self.lookalikes(patch)} - {one}
+
+        return tuple(sorted(other.name for other in alike(model) if model in alike(other)))
+
     def __contains__(self, model: ObjectModel) -> bool:
         return self.models.get(model.name) is model
 

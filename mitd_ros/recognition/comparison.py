@@ -37,7 +37,7 @@ class Comparison:
         self.level = template.level(level)[1:-1, 1:-1]
         rows, columns = self.level.shape
         self._to_frame = alignment.warp @ np.linalg.inv(whole((rows, columns))) @ shift(-MARGIN, -MARGIN)
-        self._frame, self._size = frame, (columns + 2 * MARGIN, rows + 2 * MARGIN)
+        self.frame, self._size = frame, (columns + 2 * MARGIN, rows + 2 * MARGIN)
         grey, in_view = frame.sample_grey(self._to_frame, self._size)
         self.around = grey.astype(np.float32)
         """The frame under the template and a margin."""
@@ -52,7 +52,7 @@ class Comparison:
         """`around` in BGR at half the size; None unless both the patch and the frame have colour."""
         if self.alignment.patch.colour is None:
             return None
-        return self._frame.sample_colour(self._to_frame @ _HALVED, (self._size[0] // 2, self._size[1] // 2))
+        return self.frame.sample_colour(self._to_frame @ _HALVED, (self._size[0] // 2, self._size[1] // 2))
 
     @cached_property
     def same_print(self) -> np.ndarray:
@@ -95,5 +95,7 @@ class Comparison:
         colour = rival.patch.colour if self.chroma else None
         if colour is not None:
             onto = whole(blocks) @ rival.warp @ np.linalg.inv(whole(blocks))
-            colour = cv2.warpPerspective(shrink(colour, *blocks[::-1]), onto, blocks[::-1], borderMode=cv2.BORDER_REPLICATE)
+            colour = cv2.warpPerspective(
+                shrink(colour, *blocks[::-1]), onto, blocks[::-1], borderMode=cv2.BORDER_REPLICATE
+            )
         return contest(self.structure, self.same_ground, second, self.chroma, colour)

@@ -1,17 +1,17 @@
 """A frame with its lens taken out."""
 
-from functools import cached_property
-
 import math
 from collections.abc import Callable
+from functools import cached_property
+
 import cv2
 import numpy as np
-from mitd_ros.vision.geometry.homography import SQUARE, area, transform
-from mitd_ros.vision.image.colour import has_colour
 
 from mitd_ros.errors import MitdError
 from mitd_ros.vision.geometry.camera import Camera
+from mitd_ros.vision.geometry.homography import SQUARE, area, transform
 from mitd_ros.vision.geometry.lens import Lens
+from mitd_ros.vision.image.colour import has_colour
 from mitd_ros.vision.image.pyramid import Pyramid, gaussian_pyramid, to_grey
 from mitd_ros.vision.image.validation import checked
 

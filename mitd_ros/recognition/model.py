@@ -9,6 +9,15 @@ import numpy as np
 from mitd_ros.vision.image.pyramid import Pyramid
 
 
+class Margins(NamedTuple):
+    """Of a reference in which the object's edges were not marked."""
+
+    content: np.ndarray
+    """(2, 2): the top left and bottom right of what is not plain margin, in unit coordinates."""
+    measured: np.ndarray
+    """(2,) bool: whether the width and the height were given."""
+
+
 class Placement(NamedTuple):
     """Where a patch lies on its object."""
 
@@ -16,6 +25,7 @@ class Placement(NamedTuple):
     """(4, 4), patch to object. A patch's origin is its centre, with x right, y up and z out of its face."""
     size: tuple[float, float]
     """Width and height in metres."""
+    margins: Margins | None = None
 
 
 @dataclass(eq=False)
@@ -56,6 +66,6 @@ class ObjectModel:
 def _extent(placements: list[Placement]) -> tuple[float, float, float] | None:
     if not placements:
         return None
-    reaches = [(pose[:3, 3], np.abs(pose[:3, :2]) @ size / 2) for pose, size in placements]
+    reaches = [(pose[:3, 3], np.abs(pose[:3, :2]) @ size / 2) for pose, size, _ in placements]
     x, y, z = np.ptp([centre + side * reach for centre, reach in reaches for side in (-1, 1)], axis=0).tolist()
     return x, y, z

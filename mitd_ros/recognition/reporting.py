@@ -1,16 +1,19 @@
 """From an instance in the undistorted frame to a detection in the image, with its bearing and pose."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from mitd_ros.recognition.alignment import Alignment
+from mitd_ros.recognition.candidate import Candidate
 from mitd_ros.recognition.detection import Detection
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.instance import Instance
+from mitd_ros.recognition.margins import other_reading
 from mitd_ros.vision.geometry.homography import SQUARE, warp_onto
-from mitd_ros.vision.geometry.pose import PoseFit, likeliest, of_parent, planar_poses
+from mitd_ros.vision.geometry.pose import PoseFit, likeliest, of_parent, planar_poses, pose_difference
 
 _RESIDUAL = 6.0  # neighbouring pixels share their errors, so an alignment knows less than its Hessian claims
 _FLOOR = 0.03  # pixels of error in each corner that no amount of texture averages away
@@ -34,6 +37,16 @@ def _object_poses(alignment: Alignment, k: np.ndarray) -> list[PoseFit]:
     return [of_parent(pose, placement.pose) for pose in poses]
 
 
+def _with_other_readings(pose: PoseFit, candidate: Candidate, frame: UndistortedFrame, k: np.ndarray) -> PoseFit:
+    """The covariance also covers the other places of a repeating print, and a size that was taken without margins."""
+    alignment = candidate.alignment
+    repeats = (_object_poses(replace(alignment, warp=alignment.warp @ warp), k) for warp in candidate.repeats)
+    others = [pose_difference(pose.matrix, poses[0].matrix) for poses in repeats if poses]
+    if (centre := other_reading(alignment, frame, pose.matrix)) is not None:
+        others.append(np.append(centre - pose.matrix[:3, 3], (0, 0, 0)))
+    return replace(pose, covariance=pose.covariance + np.transpose(others) @ others) if others else pose
+
+
 def report(
     instance: Instance,
     frame: UndistortedFrame,
@@ -48,7 +61,7 @@ def report(
     if lens:
         bearing = lens.ray(centre)
         if poses := _object_poses(alignment, lens.k):
-            pose = choose(poses)
+            pose = _with_other_readings(choose(poses), instance.lead, frame, lens.k)
         if lens.distorted:
             corners, centre = lens.distort(corners), lens.distort(centre[None])[0]
             warp = warp_onto(corners)

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.candidate import Candidate, check_presence
 from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.frame import UndistortedFrame
+from mitd_ros.recognition.identification import identify
 from mitd_ros.recognition.model import ObjectModel, Patch
 from mitd_ros.recognition.stopwatch import Stopwatch
 from mitd_ros.recognition.tiles import Tile, tiles_of
-from mitd_ros.recognition.verifier import SEARCHED, Candidate, Verifier
+from mitd_ros.recognition.verifier import SEARCHED, Verifier
 from mitd_ros.settings import Settings
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule
 from mitd_ros.vision.features.sift import Features, Sift
@@ -27,6 +29,7 @@ _DEAREST = 900  # and at most, so that a building's other planes and views get t
 _QUEUE = 20  # hypotheses that are looked at, per failure allowed
 _RIVAL_INLIERS = 5  # with which another patch is tried on pixels that are already explained
 _REPEAT = 0.5  # the overlap from which a find of the same object counts as a failure
+_WELL_ALIGNED = 0.5  # the agreement from which a refused look-alike is not tried from other starts
 _SCHEDULES = (  # by the least inliers. Few give a rough warp, which is only worth pursuing if most cells agree.
     (25, AlignmentSchedule(200, min_agreement=(0.1, 0.1, 0.09))),
     (4, AlignmentSchedule(56, min_agreement=(0.1, 0.1, 0.09))),
@@ -96,7 +99,7 @@ class _Queue:
     """The hypotheses that are still worth aligning."""
 
     def __init__(self, catalogue: Catalogue, hypotheses: Hypotheses, only: ObjectModel | None) -> None:
-        self._patches, self._hypotheses, self._only = catalogue.patches, hypotheses, only
+        self.catalogue, self._hypotheses, self._only = catalogue, hypotheses, only
         self._open, self._next = np.ones(len(hypotheses.votes), bool), 0
 
     def pop(self) -> tuple[Patch, np.ndarray, int] | None:
@@ -108,14 +111,19 @@ class _Queue:
         return None
 
     def drop_explained(self, found: Alignment) -> None:
-        """Those that start on pixels which are explained, but for well supported ones of another patch."""
+        """Those that start on pixels which are explained, but for well supported ones that it has not ruled out."""
         explained = found.explains(self._hypotheses.anchors)
+        ruled_out = {found.patch, *(rival.patch for rival in self.catalogue.rivals(found.patch))}
         for row in np.flatnonzero(explained & (self._hypotheses.inliers >= _RIVAL_INLIERS)).tolist():
-            explained[row] = self._patch(row) is found.patch
+            explained[row] = self._patch(row) in ruled_out
         self._open &= ~explained
 
     def _patch(self, row: int) -> Patch | None:
-        return self._patches.get(int(self._hypotheses.templates[row]))
+        return self.catalogue.patches.get(int(self._hypotheses.templates[row]))
+
+
+def _is_judged(alignment: Alignment, judged: list[Candidate]) -> bool:
+    return any(one.alignment.patch is alignment.patch and one.alignment.coincides(alignment) for one in judged)
 
 
 def _verify_in_turn(
@@ -125,21 +133,27 @@ def _verify_in_turn(
 
     A frame that has shown nothing yet gets twice as much, which is about the time that a find would have taken.
     """
-    candidates: list[Candidate] = []
-    accepted: list[Alignment] = []
-    for candidate in held:
-        queue.drop_explained(candidate.alignment)
-    spent = 0
-    while spent < budget * (1 if accepted or held else 2) and (hypothesis := queue.pop()):
+    absent: list[Candidate] = []
+    judged, found, spent = list(held), [candidate.alignment for candidate in held], 0
+    for alignment in found:
+        queue.drop_explained(alignment)
+    while spent < budget * (1 if found else 2) and (hypothesis := queue.pop()):
         patch, warp, inliers = hypothesis
-        alignment, work = align(patch, frame.pyramid, warp, schedule_for(inliers))
-        is_new = False
-        if alignment:
-            candidates.append(verifier.verify(alignment, SEARCHED, frame, inliers))
-            if candidates[-1].is_accepted:
-                copies = (other for other in accepted if other.patch.model is patch.model)
-                is_new = all(overlap(alignment.corners, other.corners) <= _REPEAT for other in copies)
-                queue.drop_explained(alignment)
-                accepted.append(alignment)
-        spent += 0 if is_new else min(max(work, _FAILURE), _DEAREST)
-    return candidates
+        aligned, work = align(patch, frame.pyramid, warp, schedule_for(inliers))
+        spent += (cost := min(max(work, _FAILURE), _DEAREST))
+        if aligned is None or _is_judged(aligned, judged):
+            continue
+        if not (candidate := check_presence(aligned, verifier, SEARCHED, inliers)).is_accepted:
+            absent.append(candidate)
+            continue
+        judged += (family := identify(candidate, frame, queue.catalogue, verifier))
+        best = family[-1].alignment
+        if family[-1].is_accepted or best.descent.agreement > _WELL_ALIGNED:
+            queue.drop_explained(best)
+        if family[-1].is_accepted:
+            copies = (other for other in found if other.patch.model is best.patch.model)
+            spent -= cost * all(overlap(best.corners, other.corners) <= _REPEAT for other in copies)
+            found.append(best)
+        else:
+            spent += _DEAREST
+    return judged[len(held) :] + absent

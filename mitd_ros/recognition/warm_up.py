@@ -28,7 +28,7 @@ def _find_a_pattern() -> None:
     model = ObjectModel("pattern", [Patch(0, make_template(pattern), np.eye(3), Placement(np.eye(4), (1.0, 1.0)))])
     catalogue = Catalogue.of([LearntObject(model, [in_template(Sift().extract(pattern, 50), whole(pattern.shape))])])
     frame = UndistortedFrame(pattern, Camera(np.array([[100, 0, 48], [0, 100, 48], [0, 0, 1]])))
-    report(Instance(Search().candidates(catalogue, frame, Settings(), Stopwatch())), frame)
+    report(Instance(Search().candidates(catalogue, frame, Settings(), Stopwatch())[:1]), frame)
 
 
 def warm_up(library: CatalogueSource) -> None:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from mitd_ros.errors import MitdError
+from mitd_ros.recognition.candidate import Candidate
 from mitd_ros.recognition.catalogue import Catalogue, LearntObject
 from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
 from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.model import ObjectModel, Patch
 from mitd_ros.recognition.search import Search
-from mitd_ros.recognition.verifier import Candidate
 from mitd_ros.tracking.association import surprise
 from mitd_ros.tracking.following import follow, scan
 from mitd_ros.tracking.step import Step

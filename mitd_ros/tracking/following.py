@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.candidate import Candidate, check_presence
 from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
 from mitd_ros.recognition.model import Patch
-from mitd_ros.recognition.verifier import SCANNED, TRACKED, Candidate, Prior, Verifier
+from mitd_ros.recognition.verifier import SCANNED, TRACKED, Prior, Verifier
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule
 from mitd_ros.vision.geometry.homography import area, shift, warp_onto, whole
 from mitd_ros.vision.image.pyramid import Pyramid, gaussian_pyramid
@@ -78,7 +79,7 @@ def follow(
     best, agreement = None, -1.0
     for number, alignment in enumerate(_tries(patch, frame, expected, last)):
         if alignment and alignment.descent.agreement > agreement + _BETTER:
-            candidate = verifier.verify(alignment, prior)
+            candidate = check_presence(alignment, verifier, prior)
             if candidate.is_accepted:
                 best, agreement = candidate, alignment.descent.agreement
         if agreement >= usual * (_SETTLED if number < 2 else _PASSABLE):

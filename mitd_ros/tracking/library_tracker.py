@@ -1,16 +1,21 @@
 """Follows the instances of enrolled objects, and searches only as much as it must."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
+from mitd_ros.recognition.candidate import Candidate
 from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.frame import SMALLEST
+from mitd_ros.recognition.identification import identify
 from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.model import ObjectModel
 from mitd_ros.recognition.search import Search
-from mitd_ros.recognition.suppression import are_look_alikes, suppress
-from mitd_ros.recognition.verifier import COASTING, TRACKED, Candidate
+from mitd_ros.recognition.suppression import suppress
+from mitd_ros.recognition.verifier import COASTING, TRACKED
 from mitd_ros.tracking.association import associate
 from mitd_ros.tracking.following import follow, refined
+from mitd_ros.tracking.identity import Identity
 from mitd_ros.tracking.step import Step
 from mitd_ros.tracking.tile_scheduler import TileScheduler
 from mitd_ros.tracking.track import Track
@@ -43,22 +48,29 @@ class LibraryTracker:
         if tiles and min(step.frame.shape) >= SMALLEST:
             step.searched, _ = True, step.frame.pyramid
             step.watch.lap("prepare")
-            candidates = self._search.candidates(
-                catalogue, step.frame, step.settings, step.watch, tiles=tiles, held=list(followed), only=only
+            followed, renamed = _identified(followed, catalogue, step)
+            found = renamed + self._search.candidates(
+                catalogue, step.frame, step.settings, step.watch, tiles=tiles, held=[*followed, *renamed], only=only
             )
-            found = [candidate for candidate in candidates if candidate.is_accepted]
-            followed = dict(_identified(followed, found, step))
         elif len(followed) <= 1:
             return {track: Instance([candidate]) for candidate, track in followed.items()}
         held = [candidate for candidate, track in followed.items() if track.held]
-        found += [candidate for candidate in followed if candidate not in held]
-        return self._assign(suppress(found, step.verifier, held), followed, step)
+        others = [one for one in found if one.is_accepted] + [one for one in followed if one not in held]
+        instances = [instance for instance in suppress(others, held) if only in (None, instance.model)]
+        assigned = self._assign(instances, followed, step)
+        copies = Counter(track.model for track in assigned)
+        for track, instance in assigned.items():
+            track.has_copies |= copies[track.model] > 1
+            if instance.lead not in followed:
+                track.identity = Identity().renewed(instance.lead)
+        return assigned
 
     def _follow(self, step: Step) -> Iterator[tuple[Candidate, Track]]:
         for track in self.tracks:
+            track.identity.age += step.elapsed
             expected, prior = track.expected(step.stamp), TRACKED if track.held else COASTING
             if found := follow(track.patch, step.frame, expected, track.corners, track.usual, step.verifier, prior):
-                yield found, track
+                yield track.identity.lent_to(found), track
 
     def _assign(self, instances: list[Instance], followed: dict[Candidate, Track], step: Step) -> dict[Track, Instance]:
         """Where two tracks ran into one copy, or a search found one, it goes to the track that expected it most."""
@@ -69,7 +81,9 @@ class LibraryTracker:
         ended = [track for track in strays if track.unseen > max(step.settings.memory, _LONG_GAP)]
         self.tracks = [track for track in self.tracks if track not in ended]
         free = [instance for instance in instances if instance not in assigned.values()]
-        assigned |= associate([track for track in self.tracks if track.model in unsettled], free, step.stamp)
+        assigned |= associate(
+            [track for track in self.tracks if track.model in unsettled], free, step.stamp, step.frame.shape
+        )
         for instance in free:
             if instance not in assigned.values():
                 seen = instance.lead.alignment
@@ -79,12 +93,23 @@ class LibraryTracker:
 
 
 def _identified(
-    followed: dict[Candidate, Track], found: list[Candidate], step: Step
-) -> Iterator[tuple[Candidate, Track]]:
-    """Following is too coarse to tell look-alikes apart, so tracks in doubt are verified as in a search."""
+    followed: dict[Candidate, Track], catalogue: Catalogue, step: Step
+) -> tuple[dict[Candidate, Track], list[Candidate]]:
+    """The tracks that keep their names, after those that are due were judged in full; and what the others really are."""
+    kept, renamed = {}, []
     for candidate, track in followed.items():
-        is_vetted, seen = track.held and track.vetted, candidate.alignment
-        if not is_vetted or any(are_look_alikes(seen, rival.alignment) for rival in found):
-            candidate = step.verifier.verify(refined(seen, step.frame), TRACKED, None if is_vetted else step.frame)
-        if candidate.is_accepted:
-            yield candidate, track
+        identity, prior = (track.identity, track.identity.prior) if track.held else (Identity(), COASTING)
+        if identity.is_due(candidate.alignment):
+            sharp = replace(candidate, alignment=refined(candidate.alignment, step.frame))
+            own, *rivals = identify(sharp, step.frame, catalogue, step.verifier, prior)
+            if rivals and rivals[-1].is_accepted:
+                renamed.append(rivals[-1])
+                continue
+            if own.verdict.is_present and not own.is_accepted:
+                continue
+            if own.is_accepted:
+                candidate, track.identity = own, identity.renewed(own)
+            elif not track.held:
+                continue
+        kept[candidate] = track
+    return kept, renamed

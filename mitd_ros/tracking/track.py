@@ -6,11 +6,11 @@ import numpy as np
 
 from mitd_ros.recognition.alignment import Alignment
 from mitd_ros.recognition.model import ObjectModel, Patch
+from mitd_ros.tracking.identity import Identity
 from mitd_ros.tracking.pose_filter import PoseChooser
 
 _BENDING = 0.11  # seconds for which corners go on at their own speeds; after that the outline moves as a whole
 _COASTING = 1.0  # seconds for which it does
-_NEAR = 250  # cells of an alignment that would show a label's other print
 _SHAPE_GAIN = 0.7  # how far a corner's own speed is believed; a change of shape is noisier than one of place
 _DRIFT_TIME = 0.1  # seconds over which the centre's speed is averaged
 _FORGETTING = 0.1  # a frame's share in a falling usual agreement
@@ -31,8 +31,9 @@ class Track:
     """Whether the last frame confirmed it."""
     unseen: float = 0.0
     """Seconds since it was last confirmed, which pass even where the stamps stand still."""
-    vetted: bool = False
-    """Whether it has been seen whole and near enough to rule out a look-alike, and held ever since."""
+    has_copies: bool = False
+    """Whether another instance of its model has been seen beside it."""
+    identity: Identity = field(default_factory=Identity)
     velocity: np.ndarray = field(default_factory=lambda: np.zeros((4, 2)))
     drift: np.ndarray = field(default_factory=lambda: np.zeros(2))
     """The centre's velocity over several frames."""
@@ -58,7 +59,6 @@ class Track:
             mean = _QUARTERS.dot(moved)
             self.velocity = mean + _SHAPE_GAIN * (moved - mean)
             self.drift = self.drift + min(1, elapsed / _DRIFT_TIME) * (mean - self.drift)
-        self.vetted = (self.vetted and self.held) or (seen.cells.zncc.size >= _NEAR and seen.is_whole)
         self.usual = max(agreement, self.usual + _FORGETTING * (agreement - self.usual))
         self.patch, self.corners, self.stamp, self.unseen = seen.patch, seen.corners, stamp, 0.0
 

@@ -13,7 +13,7 @@ from mitd_ros.errors import MitdError
 from mitd_ros.names import check_name
 from mitd_ros.recognition.catalogue import Catalogue, CatalogueSource
 from mitd_ros.recognition.detection import Detection
-from mitd_ros.recognition.frame import UndistortedFrame
+from mitd_ros.recognition.frame import InColour, UndistortedFrame
 from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.reporting import report
 from mitd_ros.recognition.stopwatch import Stopwatch
@@ -60,11 +60,13 @@ class Tracker:
         """Whether the target that is locked onto has been removed from the library."""
         return self.locked is not None and not self._box and self.locked not in self.library.catalogue.models
 
-    def update(self, image: np.ndarray, stamp: float, camera: Camera | None = None) -> list[Detection]:
-        """The targets that this frame confirms, by track id. `stamp` is in seconds."""
+    def update(
+        self, image: np.ndarray, stamp: float, camera: Camera | None = None, *, colour: InColour | None = None
+    ) -> list[Detection]:
+        """The targets that this frame confirms, by track id. `stamp` is in seconds; `colour` as for `Detector`."""
         if not isinstance(stamp, Real) or not math.isfinite(stamp):
             raise MitdError(f"the stamp must be a finite number of seconds, not {stamp!r}")
-        step = self._advance(Stopwatch(), UndistortedFrame(image, camera), stamp)
+        step = self._advance(Stopwatch(), UndistortedFrame(image, camera, colour), stamp)
         confirmed = self._box.update(step) if self._box else self._follow_enrolled(step)
         detections = []
         for track, instance in sorted(confirmed.items(), key=lambda pair: pair[0].id):
@@ -80,7 +82,7 @@ class Tracker:
         return detections
 
     def lock(self, name: str) -> None:
-        """Look for this enrolled target only."""
+        """Report only this enrolled target. Its look-alikes are still told from it."""
         if (name := check_name(name)) not in self.library.catalogue.models:
             raise MitdError(f"no target named {name!r} is enrolled")
         self.locked, self._box = name, None

@@ -61,7 +61,9 @@ def contest(
     weights = weights * valid * np.maximum(first.printed, presence_of(other, first.floor)) + 1e-9
     from_second = residual_between(other, first.frame_energy, pool(first.frame_detail * detail), first.floor)
     mass = float(weights.sum())
-    for_first, for_second, between = (float(np.vdot(r, weights)) + _NOISE * mass for r in (first.residual, from_second, apart))
+    for_first, for_second, between = (
+        float(np.vdot(r, weights)) + _NOISE * mass for r in (first.residual, from_second, apart)
+    )
     overprint = float(np.vdot(rise(first.residual / (apart + 2 * _NOISE), *_MISSED) * same_ground, weights)) / mass
     if chroma is None or colour is None:
         return Contest(for_first / for_second, for_first / between, overprint, weights)

@@ -26,7 +26,9 @@ def inlier_weights(first: np.ndarray, second: np.ndarray, shared: np.ndarray, va
     return weights * rise(blur(weights, 1), 0.1, 0.5) + 1e-5 * valid + 1e-9
 
 
-def contrast_gain(first: np.ndarray, second: np.ndarray, weights: np.ndarray, reach: float = _LIGHT_REACH) -> np.ndarray:
+def contrast_gain(
+    first: np.ndarray, second: np.ndarray, weights: np.ndarray, reach: float = _LIGHT_REACH
+) -> np.ndarray:
     """The smooth factor from one detail to another, given their energies."""
     return np.exp(smooth_field(0.5 * np.log((second + 1) / (first + 1)), weights, reach))
 

@@ -71,7 +71,9 @@ def own_colours(structure: Structure, matched: np.ndarray, inside: np.ndarray, a
     outside = 1 - cv2.dilate(padded(inside), np.ones((3, 3), np.uint8))
     beyond = outside * (blur(padded(structure.mismatch * structure.valid), 2.5) + 0.01)
     bins, shape = _bins(around)
-    own, other = (_histogram(bins, enlarge(part, bins.shape), shape) for part in (padded(matched * structure.valid), beyond))
+    own, other = (
+        _histogram(bins, enlarge(part, bins.shape), shape) for part in (padded(matched * structure.valid), beyond)
+    )
     odds = (own / (own + other + _RARE))[bins[MARGIN // 2 : -MARGIN // 2, MARGIN // 2 : -MARGIN // 2]]
     return rise(blur(reduce(odds.astype(np.float32), 2), 1.2), *_OWN)
 

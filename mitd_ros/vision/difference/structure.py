@@ -84,7 +84,10 @@ def compare_structure(level: np.ndarray, around: np.ndarray, in_view: np.ndarray
     gain = contrast_gain(own, other, weights)
     other, floor = other / gain**2, (_FAINT * mean(np.sqrt(own), weights)) ** 2 + (_SENSOR_NOISE / gain) ** 2
     residual = residual_between(own, other, shared / gain, floor) * valid
-    mismatch, rimmed = rise(residual, *_MISMATCH), cv2.copyMakeBorder(inside[2::4, 2::4], 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    mismatch, rimmed = (
+        rise(residual, *_MISMATCH),
+        cv2.copyMakeBorder(inside[2::4, 2::4], 1, 1, 1, 1, cv2.BORDER_CONSTANT),
+    )
     return Structure(
         imaging=imaging,
         template=template,

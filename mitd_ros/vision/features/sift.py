@@ -1,5 +1,6 @@
 """SIFT features of an image, within a budget."""
 
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,11 +48,16 @@ def in_template(features: Features, warp: np.ndarray) -> Features:
     return features._replace(affine_frames=np.concatenate([position, axes], 1).astype(np.float32))
 
 
+@cache
+def _projection() -> np.ndarray:
+    return np.load(_PROJECTION)
+
+
 class Sift:
     """Keeps its scale space between images of one size, so it serves one thread at a time."""
 
     def __init__(self, projection: np.ndarray | None = None) -> None:
-        self._projection = np.load(_PROJECTION) if projection is None else projection
+        self._projection = _projection() if projection is None else projection
         self._space = empty_space(WIDTH, WIDTH)
 
     def extract(self, grey: np.ndarray, budget: int, mask: np.ndarray | None = None) -> Features:

@@ -1,0 +1,32 @@
+"""An alignment, with what was measured of it and what the verifier made of that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mitd_ros.recognition.alignment import Alignment
+from mitd_ros.recognition.cues import Evidence, presence_cues
+from mitd_ros.recognition.model import Patch
+from mitd_ros.recognition.verifier import Prior, Verdict, Verifier
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    alignment: Alignment
+    inliers: int
+    """Feature matches behind the hypothesis that led to it."""
+    evidence: Evidence
+    verdict: Verdict
+    rival: Patch | None = None
+    """The enrolled look-alike that came nearest to it."""
+    repeats: tuple[np.ndarray, ...] = ()
+    """Other places of a repeating print that fit as well, as warps within its unit coordinates."""
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.verdict.reason is None
+
+
+def check_presence(alignment: Alignment, verifier: Verifier, prior: Prior, inliers: int = 1) -> Candidate:
+    evidence = presence_cues(alignment.similarity, inliers)
+    return Candidate(alignment, inliers, evidence, verifier.judge_presence(evidence, prior))

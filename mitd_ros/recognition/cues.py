@@ -1,0 +1,131 @@
+"""The evidence for a candidate, as named numbers. A new cue is a line here, a name in `weights.json`, and a refit.
+
+Shares and energies are given as their roots, so that the first trace of a difference counts most.
+"""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from mitd_ros.recognition.comparison import Comparison
+from mitd_ros.recognition.mirror import mirror_gain
+from mitd_ros.vision.alignment.comparison import Similarity
+from mitd_ros.vision.difference.blocks import blur, mean, rise, worst
+from mitd_ros.vision.difference.contest import Contest
+
+Evidence = dict[str, float]
+
+_MOST_INLIERS, _CHANCE_INLIERS = 40, 6  # more say nothing new; as many as repeated structure gives
+_FLAT_ZNCC = 0.85  # flat things reach it, and buildings and toys seldom do
+_OTHER_INKS = (0.3, 0.8)
+_EDGE = (0.25, 0.7)  # of the outline where it differs: from what cover gives by chance to what a bare object gives
+_OTHER_HUE = (0.3, 1.1)  # tolerances
+_MIRRORED = (1.0, 1.4)
+_NO_CONTEST = 1.5  # beyond this a ratio says nothing new
+
+
+def _ramp(value: float, low: float, high: float) -> float:
+    return min(max((value - low) / (high - low), 0), 1)
+
+
+def presence_cues(similarity: Similarity, inliers: int) -> Evidence:
+    """Whether the print is there at all, against chance. The offsets keep the logarithms finite."""
+    inliers = min(inliers, _MOST_INLIERS)
+    has_relief = similarity.inlier_zncc < _FLAT_ZNCC  # its cells then agree less than its matches deserve
+    return {
+        "matched_detail": math.log(similarity.matched_detail + 0.2),
+        "significance": math.log(similarity.significance + 1),
+        "agreement": math.log(similarity.agreement + 0.03),
+        "inliers": math.log((inliers + 1) / 2),
+        "inliers_on_relief": has_relief * math.log(max(inliers / _CHANCE_INLIERS, 1)),
+        "flatness": similarity.inlier_zncc,
+    }
+
+
+def _print_cues(comparison: Comparison) -> Evidence:
+    """Detail that is replaced, added or missing: its share of all detail, or its density in the worst place."""
+    structure, occlusion = comparison.structure, comparison.occlusion
+    own, same_ground, no_glare = comparison.own_colours, comparison.same_ground, 1 - comparison.tone.glare
+    between, enclosed, outside = occlusion.between, occlusion.enclosed, 1 - occlusion.between
+    mismatch, either = structure.mismatch * structure.interior, np.maximum(structure.printed, structure.textured)
+    moved_or_replaced, in_place = mismatch * np.minimum(structure.printed, structure.textured), 1 - comparison.displaced
+    replaced, changed = moved_or_replaced * in_place, mismatch * either * in_place
+    added, missing = (mismatch * in_place * (either - part) for part in (structure.printed, structure.textured))
+
+    def share(values: np.ndarray) -> float:
+        return float(values.sum()) / structure.detail
+
+    moved = share(mismatch * either) - share(changed)
+    shares = {
+        "changed_on_own_colours": share(changed * own),
+        "added_on_own_colours": share(added * own),
+        "missing_on_own_colours": share(missing * own),
+        "changed_within": share(changed * enclosed),
+        "replaced_between": share(replaced * between * no_glare),
+        "replaced_within": share(moved_or_replaced * enclosed * no_glare),
+        "worst_changed_on_own_colours": worst(changed * own),
+        "worst_missing_between": worst(missing * between * no_glare),
+        "worst_missing_on_same_ground": worst(missing * between * same_ground),
+        "worst_missing_outside": worst(missing * outside * own),
+        "worst_replaced_within": worst(replaced * enclosed * no_glare),
+        "worst_replaced_outside": worst(moved_or_replaced * outside),
+        "spot_replaced_on_own_colours": float(blur(moved_or_replaced * own, 1).max()),
+        "changed_inside_outline": _ramp(comparison.outline.where_mismatched, *_EDGE) * min(4 * share(changed), 1),
+        "outline_where_changed": comparison.outline.where_mismatched,
+        "outline_where_matched": comparison.outline.where_matched,
+        "moved": moved / (moved + share(changed) + 0.03),
+        "foreign": mean(comparison.foreign, structure.valid),
+        "glare": mean(comparison.tone.glare, structure.valid),
+        "roughness": mean(structure.residual, structure.inliers),
+        "density": structure.detail / (float(structure.valid.sum()) + 1),
+    }
+    noise = mean(np.log(structure.residual + 0.004), structure.printed * (1 - structure.mismatch))
+    residual = structure.residual * either * structure.interior
+    same_inks = same_ground * (1 - rise(comparison.tone.inks, *_OTHER_INKS))
+
+    def peak(where: np.ndarray) -> float:
+        """Against the residual of the parts that match, so that a clean frame shows a small difference."""
+        return math.log((float(blur(residual * where, 1.2).max()) + 0.01) / (math.exp(noise) + 0.01))
+
+    return {name: math.sqrt(max(value, 0)) for name, value in shares.items()} | {
+        "peak_in_same_inks": peak(same_inks),
+        "peak_on_same_ground": peak(same_ground),
+        "peak_between": peak(between * no_glare),
+        "noise": noise,
+        "detail": math.log(structure.detail),
+        "blur": structure.imaging.blurriness,
+    }
+
+
+def _colour_cues(comparison: Comparison) -> Evidence:
+    """Only where the detail matches, since cover has other colours too. All are 0 without colour."""
+    if not (chroma := comparison.chroma):
+        return dict.fromkeys(("has_colour", "other_hue", "worst_other_hue", "colourless"), 0.0)
+    weights, other = comparison.structure.inliers * comparison.same_print, rise(chroma.hue, *_OTHER_HUE)
+    return {
+        "has_colour": 1.0,
+        "other_hue": math.sqrt(mean(other, weights)),
+        "worst_other_hue": math.sqrt(worst(other * weights)),
+        "colourless": math.sqrt(_ramp(-chroma.saturation, -0.5, 0.3)),
+    }
+
+
+def _rival_cues(contests: Collection[Contest]) -> Evidence:
+    """Each against the enrolled look-alike that does best by it. All are 0 without any."""
+
+    def largest(values: list[float]) -> float:
+        return math.sqrt(min(max(values, default=0), _NO_CONTEST))
+
+    return {
+        "has_rival": float(bool(contests)),
+        "rival_preference": largest([contest.preference for contest in contests]),
+        "distinctive_residual": largest([contest.residual for contest in contests]),
+        "distinctive_overprint": largest([contest.overprint for contest in contests]),
+    }
+
+
+def identity_cues(comparison: Comparison, contests: Collection[Contest]) -> Evidence:
+    """Whether a print that is there is this one, against its look-alikes."""
+    mirrored = _ramp(mirror_gain(comparison.alignment, comparison.frame.pyramid), *_MIRRORED)
+    return _print_cues(comparison) | _colour_cues(comparison) | _rival_cues(contests) | {"mirrored": mirrored}
