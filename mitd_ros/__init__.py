@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mitd_ros.library.library import Library
     from mitd_ros.recognition.detection import Detection
     from mitd_ros.recognition.detector import Detector
+    from mitd_ros.recognition.explanation import Explanation
     from mitd_ros.tracking.tracker import Tracker
     from mitd_ros.vision.alignment.classifier import TemplateClassifier
     from mitd_ros.vision.geometry.camera import Camera
@@ -24,6 +25,7 @@ __all__ = [
     "Detector",
     "EnrollmentError",
     "EnrollmentReport",
+    "Explanation",
     "Library",
     "LibraryError",
     "MitdError",
@@ -39,6 +41,7 @@ _MODULES = {
     "Detection": "recognition.detection",
     "Detector": "recognition.detector",
     "EnrollmentReport": "enrollment.report",
+    "Explanation": "recognition.explanation",
     "Library": "library.library",
     "TemplateClassifier": "vision.alignment.classifier",
     "Tracker": "tracking.tracker",

@@ -1,10 +1,18 @@
 """Finds targets in single images."""
 
+from difflib import get_close_matches
+
 import numpy as np
 
-from mitd_ros.recognition.catalogue import CatalogueSource
+from mitd_ros.errors import LibraryError
+from mitd_ros.names import check_name
+from mitd_ros.recognition.candidate import Candidate
+from mitd_ros.recognition.catalogue import Catalogue, CatalogueSource
 from mitd_ros.recognition.detection import Detection
+from mitd_ros.recognition.explanation import Explanation
 from mitd_ros.recognition.frame import SMALLEST, InColour, UndistortedFrame
+from mitd_ros.recognition.inquiry import Inquiry
+from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.reporting import report
 from mitd_ros.recognition.search import Search
 from mitd_ros.recognition.stopwatch import Stopwatch
@@ -31,14 +39,38 @@ class Detector:
 
         With a grey image, `colour` can give the same in BGR when a candidate needs it.
         """
-        watch, frame, instances = Stopwatch(), UndistortedFrame(image, camera, colour), []
-        if min(frame.shape) >= SMALLEST:
-            _ = frame.pyramid
-            watch.lap("prepare")
-            candidates = self._search.candidates(self.library.catalogue, frame, self.settings, watch)
-            instances = suppress([one for one in candidates if one.is_accepted])
-            watch.lap("verify")
-        detections = sorted((report(instance, frame) for instance in instances), key=lambda found: -found.score)
+        watch = Stopwatch()
+        frame = UndistortedFrame(image, camera, colour)
+        detections = _detections(self._find(self.library.catalogue, frame, watch)[1], frame)
         watch.lap("pose")
         self.timings = watch.milliseconds
         return detections
+
+    def explain(
+        self, name: str, image: np.ndarray, camera: Camera | None = None, *, colour: InColour | None = None
+    ) -> Explanation:
+        """How far the target `name` gets when `detect` is given the same, why it stops there, and what to try."""
+        name, catalogue = check_name(name), self.library.catalogue
+        if name not in catalogue.models:
+            similar = "".join(f"; did you mean {other!r}?" for other in get_close_matches(name, catalogue.models, 1))
+            raise LibraryError(f"no target named {name!r} in the library{similar}")
+        frame = UndistortedFrame(image, camera, colour)
+        candidates, instances = self._find(catalogue, frame, Stopwatch())
+        inquiry = Inquiry(catalogue.models[name], catalogue, frame, self.settings)
+        return inquiry.explain(candidates, instances, _detections(instances, frame))
+
+    def _find(
+        self, catalogue: Catalogue, frame: UndistortedFrame, watch: Stopwatch
+    ) -> tuple[list[Candidate], list[Instance]]:
+        if min(frame.shape) < SMALLEST:
+            return [], []
+        _ = frame.pyramid
+        watch.lap("prepare")
+        candidates = self._search.candidates(catalogue, frame, self.settings, watch)
+        instances = suppress([one for one in candidates if one.is_accepted])
+        watch.lap("verify")
+        return candidates, instances
+
+
+def _detections(instances: list[Instance], frame: UndistortedFrame) -> list[Detection]:
+    return sorted((report(instance, frame) for instance in instances), key=lambda found: -found.score)
