@@ -9,11 +9,19 @@ import warnings
 from collections.abc import Sequence
 
 from mitd_ros import __version__
-from mitd_ros.cli import demo, detect, enroll, replay, targets
+from mitd_ros.cli import demo, detect, enroll, evaluate, explain, replay, targets
 from mitd_ros.cli.console import BAD_INPUT, tell
 from mitd_ros.errors import MitdError
 
-_COMMANDS = {"enroll": enroll, "detect": detect, "targets": targets, "replay": replay, "demo": demo}
+_COMMANDS = {
+    "enroll": enroll,
+    "detect": detect,
+    "explain": explain,
+    "evaluate": evaluate,
+    "targets": targets,
+    "replay": replay,
+    "demo": demo,
+}
 
 
 def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:

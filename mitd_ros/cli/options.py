@@ -4,7 +4,7 @@ import argparse
 import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from pathlib import Path
 
@@ -29,12 +29,17 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
 
 
 def add_search(parser: argparse.ArgumentParser) -> None:
-    """The options of the commands that look for targets."""
-    add_library(parser)
+    """The options of the commands that follow targets through their sources."""
     add_topic(parser)
     parser.add_argument("--json", action="store_true", help="print one line of JSON a frame")
     tracking = "follow targets from frame to frame (default: in videos and bags)"
     parser.add_argument("--track", action=argparse.BooleanOptionalAction, help=tracking)
+    add_detector(parser)
+
+
+def add_detector(parser: argparse.ArgumentParser) -> None:
+    """The options of every command that looks for targets."""
+    add_library(parser)
     camera = "a calibration in YAML, for poses (default: a bag's camera_info)"
     parser.add_argument("--camera", type=path, metavar="FILE", help=camera)
     rectified = "whether the frames are undistorted already (default: if a bag's topic is named like image_rect)"
@@ -73,6 +78,18 @@ def output_file(arguments: argparse.Namespace, stem: str) -> Path:
     if arguments.output:
         return new_file(arguments.output, arguments.overwrite)
     return next(file for file in map(Path, numbered(stem, ".jpg")) if arguments.overwrite or not file.exists())
+
+
+def output_picture(arguments: argparse.Namespace, stem: str, sources: Iterable[Path]) -> Path:
+    """As `output_file`, for a command that draws only after long work. It is never one of `sources`."""
+    import cv2
+
+    if arguments.output and not cv2.haveImageWriter(ascii(arguments.output.suffix)[1:-1]):
+        raise MitdError(f"cannot tell a picture format from the name {arguments.output}; end it in .jpg or .png")
+    file = output_file(arguments, stem)
+    if file.exists() and any(map(file.samefile, sources)):
+        raise MitdError(f"{file} is a source, and would be drawn over; choose another --output")
+    return file
 
 
 def numbered(stem: str, suffix: str) -> Iterator[str]:

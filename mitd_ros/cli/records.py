@@ -12,12 +12,13 @@ from mitd_ros.cli.search import Result
 from mitd_ros.recognition.detection import Detection
 
 
+def detection_record(found: Detection) -> dict[str, Any]:
+    return {field.name: np.asarray(getattr(found, field.name)).tolist() for field in fields(found)}
+
+
 def record(result: Result) -> dict[str, Any]:
     """Plain data, with every field of each `Detection`. It holds no timings, so equal runs give equal records."""
-    detections = [
-        {field.name: np.asarray(getattr(found, field.name)).tolist() for field in fields(found)}
-        for found in result.detections
-    ]
+    detections = [detection_record(found) for found in result.detections]
     return {"source": result.frame.label, "frame": result.index, "stamp": result.frame.stamp, "detections": detections}
 
 

@@ -28,7 +28,7 @@ distortion_coefficients:
 
 
 def write_samples(folder: Path) -> None:
-    """Three views of the demo's target, a frame, a video and a bag of it, their calibration, and more objects."""
+    """Three views of the demo's target, frames, a video and a bag of it, their calibration, and more objects."""
     if folder.exists() and any(folder.iterdir()):
         raise MitdError(f"{folder} is not empty; choose a new folder for the samples")
     (folder / "objects").mkdir(parents=True)
@@ -43,9 +43,20 @@ def write_samples(folder: Path) -> None:
         )
     frames = list(islice(scenes.demo_clip(), 45))
     write_image(folder / "scene.jpg", frames[0].image)
+    _write_labelled(folder / "frames", rng)
     with VideoWriter(folder / "clip.mp4", DEFAULT_RATE) as video:
         for frame in frames:
             video.write(frame.image)
     write_camera_bag(folder / "drive", frames, scenes.DEMO_K, compressed=True)
     rows, cols = scenes.SHAPE
     (folder / "camera.yaml").write_text(_CALIBRATION.format(rows=rows, cols=cols, k=scenes.DEMO_K.ravel().tolist()))
+
+
+def _write_labelled(folder: Path, rng: np.random.Generator) -> None:
+    """For `mitd evaluate`: the demo's target at three distances, and the wall without it."""
+    (name, reference, _), wall = scenes.demo_target(), scenes.backdrop("brick")
+    shots = [scenes.paste(reference, scenes.place(reference, size=size).homography, wall) for size in (300, 180, 90)]
+    for label, images in ((name, shots), ("empty", [wall])):
+        (folder / label).mkdir(parents=True)
+        for number, image in enumerate(images):
+            write_image(folder / label / f"{number}.jpg", scenes.expose(image, rng))

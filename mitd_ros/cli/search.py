@@ -32,6 +32,23 @@ class Result:
         return annotate(self.frame.in_colour(), self.detections, self.frame.camera)
 
 
+def open_detector(arguments: argparse.Namespace) -> "mitd_ros.Detector":
+    """As the options of `options.add_detector` ask."""
+    settings = options.settings(arguments)
+    announce_compiling()
+    library = options.existing_library(arguments)
+    _ = library.catalogue  # loading it may add to the problems
+    _check_library(library)
+    return mitd_ros.Detector(library, settings)
+
+
+def _check_library(library: "mitd_ros.Library") -> None:
+    for problem in library.problems:
+        tell(f"warning: {problem}")
+    if not library.names():
+        raise MitdError(f"the library {library.folder} has no targets; add one with `mitd enroll NAME IMAGE`")
+
+
 class SearchLoop:
     """Looks for a library's targets as the options of `options.add_search` ask."""
 
@@ -48,10 +65,7 @@ class SearchLoop:
             self._tracker = mitd_ros.Tracker(library, self._settings)
         if self.names and not all(map(self._tracks, self.sources)):
             self._detector = mitd_ros.Detector(library, self._settings)
-        for problem in library.problems:
-            tell(f"warning: {problem}")
-        if not self.names:
-            raise MitdError(f"the library {library.folder} has no targets; add one with `mitd enroll NAME IMAGE`")
+        _check_library(library)
         self._milliseconds: list[float] = []
         self._seen: Counter[str] = Counter()
         self._stills = 0
