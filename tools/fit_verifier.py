@@ -32,7 +32,7 @@ from mitd_ros.recognition.cues import Evidence
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.search import Search
 from mitd_ros.recognition.stopwatch import Stopwatch
-from mitd_ros.recognition.verifier import WEIGHTS, WEIGHTS_FILE, Reason
+from mitd_ros.recognition.verifier import WEIGHTS, WEIGHTS_FILE, Reason, log_odds
 from mitd_ros.vision.image.pyramid import to_grey
 
 LABEL_NOISE = 0.01  # the share of labels that are taken to be wrong, such as a package with an older design
@@ -76,7 +76,7 @@ def gather(folder: Path, centred: bool, mono: bool) -> list[Sample]:
             for kind, pixels in {folder.name: image, f"{folder.name}, mono": to_grey(image)}.items():
                 frame = UndistortedFrame(pixels)
                 candidates = search.candidates(catalogue, frame, _GATHERING, Stopwatch())
-                candidates.sort(key=lambda one: (one.verdict.is_present, one.alignment.descent.agreement))
+                candidates.sort(key=lambda one: (one.verdict.is_present, log_odds(Reason.ABSENT, one.evidence)))
                 best = {
                     one.alignment.patch.model.name: one
                     for one in candidates

@@ -107,7 +107,8 @@ def fuse(
     for photo, warp in others:
         onto, flags = warp @ np.linalg.inv(whole(shape)), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         layer = cv2.warpPerspective(photo, onto, shape[::-1], flags=flags).reshape(channels).astype(np.float32)
-        valid.append(valid[0] * cv2.warpPerspective(np.ones(photo.shape[:2], np.uint8), onto, shape[::-1], flags=flags))
+        in_view = cv2.warpPerspective(np.ones(photo.shape[:2], np.uint8), onto, shape[::-1], flags=flags)
+        valid.append(valid[0] * in_view.astype(np.float32))
         trust = valid[-1] * _vote(first, _relit(layer, first, valid[-1], size), contrast, size)
         layers.append(_relit(layer, first, trust, size))
     votes = np.zeros((len(layers), *shape), np.float32)

@@ -52,7 +52,7 @@ def self_test(name: str, result: TrainingResult) -> EnrollmentReport:
     size = max(_TILTED_SIZE, smallest)
     steepest = _last_passed(_ANGLES, (_is_found(search, own, face, size, angle) for angle in _ANGLES))
     kept, reference = sum(len(part.descriptors) for part in result.learnt.features), result.learnt.model.patches[0]
-    repeats = any(repeat.agreement > _REPEATING for repeat in own.repeats(reference))
+    repeats = any(repeat.agreement > _REPEATING for repeat in reference.repeats)
     grade, reason = grade_of(smallest, steepest, repeats=repeats, pixels=face.grey.size**0.5)
     return EnrollmentReport(
         name, kept, result.features_total, result.uses, grade, reason, smallest, steepest, (), result.assumed

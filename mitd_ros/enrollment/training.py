@@ -20,6 +20,7 @@ from mitd_ros.enrollment.views import cut_face, marked_corners, masked_face
 from mitd_ros.errors import EnrollmentError
 from mitd_ros.recognition.catalogue import LearntObject
 from mitd_ros.recognition.model import ObjectModel, Patch, Placement
+from mitd_ros.recognition.repeats import find_repeats
 from mitd_ros.vision.alignment.template import make_template
 from mitd_ros.vision.features.sift import Sift, in_template
 from mitd_ros.vision.geometry.homography import outline, shrink, transform, warp_onto
@@ -116,6 +117,7 @@ def learn(name: str, views: Sequence[View], width: float | None, height: float |
         for face, to_view, photos in cuts:
             patches.append(_patch(number, face, to_view, placement))
             selections.append(select_features(face, photos))
+            patches[-1].repeats = find_repeats(patches[-1], selections[-1].features)
             faces.append(face)
     if size and any(patch.view for patch in patches):
         assumed += "; the other sides have no size, so they give no pose"

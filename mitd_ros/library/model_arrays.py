@@ -1,41 +1,52 @@
 """A learnt object as a flat list of arrays, for the cache."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from mitd_ros.recognition.catalogue import LearntObject
-from mitd_ros.recognition.model import Margins, ObjectModel, Patch, Placement
+from mitd_ros.recognition.model import Margins, ObjectModel, Patch, Placement, Repeat
 from mitd_ros.vision.features.sift import Features
 from mitd_ros.vision.image.pyramid import Pyramid
 
-MODEL_VERSION = 3
+MODEL_VERSION = 4
 """Raise it whenever the same views would give other arrays."""
-_PER_PATCH = 10
 _NONE = np.empty(0)
 
 
+def _of_patch(patch: Patch) -> list[np.ndarray]:
+    pose, size, margins = patch.placement or (_NONE, (0.0, 0.0), None)
+    repeats = np.array([[*repeat.warp.ravel(), repeat.agreement] for repeat in patch.repeats])
+    facts, colour = np.array([patch.view, patch.aspect, *size]), _NONE if patch.colour is None else patch.colour
+    return [facts, patch.from_view, pose, *(margins or (_NONE, _NONE)), *patch.template, colour, repeats]
+
+
+def _next_patch(arrays: Iterator[np.ndarray]) -> Patch:
+    facts, from_view, pose, content, measured, pixels, levels, colour, repeats = (next(arrays) for _ in range(9))
+    view, aspect, width, height = facts.tolist()
+    margins = Margins(content, measured) if content.size else None
+    return Patch(
+        view=int(view),
+        template=Pyramid(pixels, levels),
+        from_view=from_view,
+        placement=Placement(pose, (width, height), margins) if width else None,
+        aspect=aspect,
+        colour=colour if colour.size else None,
+        repeats=tuple(Repeat(row[:9].reshape(3, 3), float(row[9])) for row in repeats),
+    )
+
+
 def to_arrays(learnt: LearntObject) -> list[np.ndarray]:
-    arrays: list[np.ndarray] = []
+    arrays = [np.array([len(learnt.features)])]
     for patch, features in zip(learnt.model.patches, learnt.features, strict=True):
-        pose, size, margins = patch.placement or (_NONE, (0.0, 0.0), None)
-        arrays += [np.array([patch.view, patch.aspect, *size]), patch.from_view, pose, *(margins or (_NONE, _NONE))]
-        arrays += [*patch.template, _NONE if patch.colour is None else patch.colour]
-        arrays += [features.affine_frames, features.descriptors]
+        arrays += [*_of_patch(patch), features.affine_frames, features.descriptors]
     return arrays
 
 
 def from_arrays(name: str, arrays: Sequence[np.ndarray]) -> LearntObject:
-    patches, features = [], []
-    for first in range(0, len(arrays), _PER_PATCH):
-        facts, from_view, pose, content, measured, pixels, levels, colour = arrays[first : first + _PER_PATCH - 2]
-        affine_frames, descriptors = arrays[first + _PER_PATCH - 2 : first + _PER_PATCH]
-        view, aspect, width, height = facts.tolist()
-        placement = (
-            Placement(pose, (width, height), Margins(content, measured) if content.size else None) if width else None
-        )
-        patches.append(
-            Patch(int(view), Pyramid(pixels, levels), from_view, placement, aspect, colour if colour.size else None)
-        )
+    patches, features, rest = [], [], iter(arrays)
+    for _ in range(next(rest).item()):
+        patches.append(_next_patch(rest))
+        affine_frames, descriptors = next(rest), next(rest)
         features.append(Features(affine_frames, descriptors, np.ones(len(descriptors), np.float32)))
     return LearntObject(ObjectModel(name, patches), features)

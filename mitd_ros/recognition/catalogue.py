@@ -45,22 +45,24 @@ class Catalogue:
     def lookalikes(self, patch: Patch) -> list[Lookalike]:
         """Found when first asked for, in about a millisecond."""
         if patch not in self._lookalikes:
-            self._lookalikes[patch] = find_lookalikes(patch, self.patches, self.index) if self.index else []
+            number = self._numbers[patch]
+            self._lookalikes[patch] = find_lookalikes(number, self.patches, self.index) if self.index else []
         return self._lookalikes[patch]
 
     def rivals(self, patch: Patch) -> list[Lookalike]:
         return [other for other in self.lookalikes(patch) if other.is_rival]
 
-    def repeats(self, patch: Patch) -> list[Lookalike]:
-        return [other for other in self.lookalikes(patch) if other.patch is patch]
-
     def confusable(self, model: ObjectModel) -> tuple[str, ...]:
         """The names of the objects that look like this one, and that this one looks like."""
 
         def alike(one: ObjectModel) -> set[ObjectModel]:
-            return {other.patch.model for patch in one.patches for other in self.lookalikes(patch)} - {one}
+            return {other.patch.model for patch in one.patches for other in self.lookalikes(patch)}
 
         return tuple(sorted(other.name for other in alike(model) if model in alike(other)))
+
+    @cached_property
+    def _numbers(self) -> dict[Patch, int]:
+        return {patch: number for number, patch in self.patches.items()}
 
     def __contains__(self, model: ObjectModel) -> bool:
         return self.models.get(model.name) is model

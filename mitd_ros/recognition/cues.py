@@ -9,7 +9,6 @@ from collections.abc import Collection
 import numpy as np
 
 from mitd_ros.recognition.comparison import Comparison
-from mitd_ros.recognition.mirror import mirror_gain
 from mitd_ros.vision.alignment.comparison import Similarity
 from mitd_ros.vision.difference.blocks import blur, mean, rise, worst
 from mitd_ros.vision.difference.contest import Contest
@@ -21,7 +20,7 @@ _FLAT_ZNCC = 0.85  # flat things reach it, and buildings and toys seldom do
 _OTHER_INKS = (0.3, 0.8)
 _EDGE = (0.25, 0.7)  # of the outline where it differs: from what cover gives by chance to what a bare object gives
 _OTHER_HUE = (0.3, 1.1)  # tolerances
-_MIRRORED = (1.0, 1.4)
+_MIRRORED = (1.15, 1.7)  # gains; less refuses symmetric facades
 _NO_CONTEST = 1.5  # beyond this a ratio says nothing new
 
 
@@ -125,7 +124,7 @@ def _rival_cues(contests: Collection[Contest]) -> Evidence:
     }
 
 
-def identity_cues(comparison: Comparison, contests: Collection[Contest]) -> Evidence:
+def identity_cues(comparison: Comparison, contests: Collection[Contest], mirror_gain: float = 0.0) -> Evidence:
     """Whether a print that is there is this one, against its look-alikes."""
-    mirrored = _ramp(mirror_gain(comparison.alignment, comparison.frame.pyramid), *_MIRRORED)
+    mirrored = _ramp(mirror_gain, *_MIRRORED)
     return _print_cues(comparison) | _colour_cues(comparison) | _rival_cues(contests) | {"mirrored": mirrored}

@@ -1,37 +1,35 @@
-"""Whether the mirror image of a patch fits the frame better than the patch does."""
+"""Whether a patch fits the mirror image of the frame better than it fits the frame."""
 
 import numpy as np
 
-from mitd_ros.recognition.alignment import Alignment
-from mitd_ros.vision.alignment.mitd import AlignmentSchedule, align_coarse_to_fine
-from mitd_ros.vision.geometry.homography import shift, transform
-from mitd_ros.vision.image.pyramid import Pyramid
+from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.catalogue import Catalogue
+from mitd_ros.recognition.frame import UndistortedFrame
+from mitd_ros.vision.alignment.mitd import AlignmentSchedule
+from mitd_ros.vision.features.sift import Sift
+from mitd_ros.vision.geometry.homography import area, whole
+from mitd_ros.vision.image.pyramid import gaussian_pyramid
+from mitd_ros.vision.retrieval.consensus import hypothesise
 
-_AXES = 12  # directions of the axis of symmetry; fewer are faster, and leave MITD too far to go
-_BEYOND_DOUBT = 0.75  # agreement; more costs time, and a mirror image that has as much can be told by its print
-_GLANCE = AlignmentSchedule(14, 14, (0.2, 0.2, 0.2))
-_FLIP = np.diag([-1.0, 1.0, 1.0])
-_REFLECTIONS = [
-    np.array([[-np.cos(angle), np.sin(angle), 0], [np.sin(angle), np.cos(angle), 0], [0, 0, 1]])
-    for angle in np.arange(_AXES) * 2 * np.pi / _AXES
-]
+_BEYOND_DOUBT = 0.55  # agreement; more costs a millisecond more often, and with as much the print itself tells
+_AROUND = np.diag([-1.3, 1.3, 1.0])  # flipped, and wider, since the true outline is not the candidate's
+_SIZE, _FEATURES = 170, 150  # of the picture that is searched, in pixels along the side of a square of its area
+_TRIES, _LEAST_INLIERS = 2, 3
+_SCHEDULE = AlignmentSchedule(28, min_agreement=(0.15, 0.15, 0.1))
 
 
-def mirror_gain(alignment: Alignment, pixels: Pyramid) -> float:
-    """The agreement of the flipped template over that of the alignment; 0 if it fits nowhere.
-
-    A mirror image matches where the print is symmetric, so the axis passes through the middle of the matched detail.
-    """
-    if alignment.descent.agreement > _BEYOND_DOUBT or not alignment.cells.matched_detail.any():
+def mirror_gain(alignment: Alignment, frame: UndistortedFrame, catalogue: Catalogue) -> float:
+    """The significance that a search of the flipped pixels reaches, over that of the alignment."""
+    patch, index = alignment.patch, catalogue.index
+    if alignment.descent.agreement > _BEYOND_DOUBT or index is None:
         return 0.0
-    template, (points, weights) = alignment.patch.template, alignment.matched_points()
-    flipped = Pyramid(np.zeros_like(template.pixels), template.levels)
-    for level in range(alignment.descent.level, len(template.levels)):
-        flipped.level(level)[:] = template.level(level)[:, ::-1]
-    middle = transform(np.linalg.inv(alignment.warp), (weights @ points / weights.sum())[None])[0]
-    centred = np.diag([alignment.patch.aspect, 1, 1]) @ shift(*-middle)
-    starts = alignment.warp @ np.linalg.inv(centred) @ _REFLECTIONS @ centred @ _FLIP
-    starts /= starts[:, 2:, 2:]
-    best = max(starts, key=lambda start: align_coarse_to_fine(flipped, pixels, start, _GLANCE).agreement)
-    descent = align_coarse_to_fine(flipped, pixels, best, _GLANCE._replace(last_cells=alignment.cells.zncc.size))
-    return descent.converged * descent.agreement / (alignment.descent.agreement + 0.02)
+    size = min(_SIZE, _AROUND[1, 1] * abs(area(alignment.corners)) ** 0.5)
+    shape = (max(round(size / patch.aspect**0.5), 16), max(round(size * patch.aspect**0.5), 16))
+    image = frame.sample_grey(alignment.warp @ _AROUND @ np.linalg.inv(whole(shape)), shape[::-1])[0]
+    features = Sift().extract(image, _FEATURES)
+    found = hypothesise(features.affine_frames, *index.nearest(features.descriptors), index.entries.postings)
+    rows = np.flatnonzero(found.inliers >= _LEAST_INLIERS).tolist()
+    starts = [found.warps[row] for row in rows if catalogue.patches.get(int(found.templates[row])) is patch][:_TRIES]
+    aligned = (align(patch, gaussian_pyramid(image), start, _SCHEDULE)[0] for start in starts)
+    best = max((one.similarity.significance for one in aligned if one), default=0.0)
+    return (best + 1) / (alignment.similarity.significance + 1)

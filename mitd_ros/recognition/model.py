@@ -28,6 +28,14 @@ class Placement(NamedTuple):
     margins: Margins | None = None
 
 
+class Repeat(NamedTuple):
+    """A place at which a patch fits its own print."""
+
+    warp: np.ndarray
+    """Within its unit coordinates."""
+    agreement: float
+
+
 @dataclass(eq=False)
 class Patch:
     """A piece of an object's surface that is flat enough for one homography."""
@@ -43,6 +51,7 @@ class Patch:
     """Width over height, as its picture shows it."""
     colour: np.ndarray | None = None
     """A small BGR picture over the template's square; None if it was enrolled in grey."""
+    repeats: tuple[Repeat, ...] = ()
     model: "ObjectModel" = field(init=False, repr=False)
 
 

@@ -95,7 +95,7 @@ class LibraryTracker:
 def _identified(
     followed: dict[Candidate, Track], catalogue: Catalogue, step: Step
 ) -> tuple[dict[Candidate, Track], list[Candidate]]:
-    """The tracks that keep their names, after those that are due were judged in full; and what the others really are."""
+    """Judge the tracks that are due in full. Gives those that keep their names, and what the others really are."""
     kept, renamed = {}, []
     for candidate, track in followed.items():
         identity, prior = (track.identity, track.identity.prior) if track.held else (Identity(), COASTING)

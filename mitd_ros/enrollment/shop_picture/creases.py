@@ -60,7 +60,7 @@ def _body_faces(body: Body) -> list[np.ndarray]:
     if not base.is_round:
         faces += _lid(body.mask, top)
     faces = [cv2.perspectiveTransform(face[None], body.homography)[0] for face in faces]
-    return [_clockwise(face) for face in faces] if all(cv2.isContourConvex(np.float32(f)) for f in faces) else []
+    return [_clockwise(face) for face in faces] if all(cv2.isContourConvex(f.astype(np.float32)) for f in faces) else []
 
 
 def _lid(mask: np.ndarray, edge: np.ndarray) -> list[np.ndarray]:
@@ -76,7 +76,7 @@ def _lid(mask: np.ndarray, edge: np.ndarray) -> list[np.ndarray]:
         lid = np.vstack([points[(points @ (across[1], -across[0])).argmax()], edge[::-1]])
         if np.linalg.norm(lid[0] + lid[2] - lid[1] - lid[3]) > across[0] / 5:
             return []
-    return [lid] if cv2.isContourConvex(np.float32(lid)) and _overlap(lid, above) >= MIN_LID_OVERLAP else []
+    return [lid] if cv2.isContourConvex(lid.astype(np.float32)) and _overlap(lid, above) >= MIN_LID_OVERLAP else []
 
 
 def _enclosing_quadrilateral(mask: np.ndarray) -> np.ndarray:
@@ -86,7 +86,7 @@ def _enclosing_quadrilateral(mask: np.ndarray) -> np.ndarray:
     if len(corners) != 4:
         widths = mask.sum(axis=1)
         neck = (widths >= MAX_NECK * widths.max()).argmax()
-        corners = cv2.boxPoints(cv2.minAreaRect(cv2.findNonZero(mask[neck:].astype(np.uint8)))) + (0, neck)
+        corners = np.add(cv2.boxPoints(cv2.minAreaRect(cv2.findNonZero(mask[neck:].astype(np.uint8)))), (0, neck))
     return _clockwise(corners)
 
 

@@ -49,14 +49,14 @@ def _bins(image: np.ndarray) -> tuple[np.ndarray, tuple[int, int, int]]:
     logs = np.log(image.astype(np.float32) + 30)
     if image.ndim == 2:
         return (logs * _TO_GREY_BINS[0] + _TO_GREY_BINS[1]).clip(0, _GREY_BINS[1] - 1).astype(np.intp), _GREY_BINS
-    places = cv2.split(cv2.transform(logs, _TO_COLOUR_BINS).astype(np.int32))
+    places = tuple(cv2.transform(logs, _TO_COLOUR_BINS).astype(np.intp).transpose(2, 0, 1))
     return np.ravel_multi_index(places, _COLOUR_BINS, mode="clip"), _COLOUR_BINS
 
 
 def _histogram(bins: np.ndarray, weights: np.ndarray, shape: tuple[int, int, int]) -> np.ndarray:
     counts = np.bincount(bins.ravel(), weights.ravel(), np.prod(shape)).astype(np.float32).reshape(shape)
-    counts = cv2.GaussianBlur(counts, (3, 3), 0.7).reshape(-1, shape[2])  # lightness and warmth
-    return cv2.GaussianBlur(counts, (3, 1), 0.7).ravel() / (weights.sum() + 1e-9)
+    smooth = cv2.GaussianBlur(counts, (3, 3), 0.7).reshape(-1, shape[2])  # lightness and warmth
+    return cv2.GaussianBlur(smooth, (3, 1), 0.7).ravel() / (weights.sum() + 1e-9)
 
 
 def own_colours(structure: Structure, matched: np.ndarray, inside: np.ndarray, around: np.ndarray) -> np.ndarray:
@@ -66,7 +66,8 @@ def own_colours(structure: Structure, matched: np.ndarray, inside: np.ndarray, a
     """
 
     def padded(values: np.ndarray) -> np.ndarray:
-        return cv2.copyMakeBorder(values, *[MARGIN // BLOCK] * 4, cv2.BORDER_CONSTANT)
+        rim = MARGIN // BLOCK
+        return cv2.copyMakeBorder(values, rim, rim, rim, rim, cv2.BORDER_CONSTANT)
 
     outside = 1 - cv2.dilate(padded(inside), np.ones((3, 3), np.uint8))
     beyond = outside * (blur(padded(structure.mismatch * structure.valid), 2.5) + 0.01)

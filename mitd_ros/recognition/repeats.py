@@ -1,0 +1,71 @@
+"""Prints that fit a shifted or turned copy of themselves: a chessboard, a keypad, a facade."""
+
+import numpy as np
+
+from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.frame import UndistortedFrame
+from mitd_ros.recognition.lookalikes import TemplateAsFrame
+from mitd_ros.recognition.model import Patch, Repeat
+from mitd_ros.vision.alignment.mitd import AlignmentSchedule
+from mitd_ros.vision.features.sift import Features
+from mitd_ros.vision.geometry.homography import SQUARE, outline, overlap
+from mitd_ros.vision.retrieval.inverted_file import Entries, InvertedFile
+from mitd_ros.vision.retrieval.vocabulary import Vocabulary
+
+_ROUNDS = 6
+_MOST_KEPT, _MOST_COMPOSED = 14, 30  # each kept one costs an alignment in a frame that shows the patch
+_SAME_PLACE = 0.08  # unit lengths
+_LEAST_AGREEMENT = 0.2
+_SCHEDULE = AlignmentSchedule(100, min_agreement=(0.1, 0.1, 0.09))
+_TIE = 0.03  # of agreement; less trusts noise to place a repeating print, more widens its covariance needlessly
+_SLACK = 0.15  # by which a repeat may fit a frame better than it fits its own template
+_MOST_MOVES = 8
+
+
+def _share(warp: np.ndarray) -> float:
+    return overlap(outline(warp), SQUARE)
+
+
+def find_repeats(patch: Patch, features: Features) -> tuple[Repeat, ...]:
+    """The closest ones. Matches favour no period over another, so the shortest are composed from those found."""
+    if not len(features.descriptors):
+        return ()
+    entries, template = Entries.gather([(0, features)]), TemplateAsFrame(patch)
+    found, visited = list[Repeat](), [SQUARE]
+
+    def is_new(warp: np.ndarray) -> bool:
+        return bool(np.abs(np.array(visited) - outline(warp)).max((1, 2)).min() > _SAME_PLACE)
+
+    def try_each(starts: list[np.ndarray], most: int) -> None:
+        for start in filter(is_new, starts):
+            if (matched := template.match(patch, start)) and is_new(warp := matched[1]):
+                found.append(Repeat(warp, matched[0].descent.agreement * max(_share(warp), 0.5)))
+                visited.append(outline(warp))
+            visited.append(outline(start))
+            if not (most := most - 1):
+                return
+
+    index = InvertedFile.of(entries, *Vocabulary.train(entries.descriptors))
+    try_each([warp for _, warp in template.hypotheses(index, _ROUNDS)], _MOST_KEPT)
+    for _ in range(2):
+        best = sorted((one for one in found if one.agreement > _LEAST_AGREEMENT), key=lambda one: -one.agreement)
+        warps = [warp for one in best[:_MOST_KEPT] for warp in (one.warp, np.linalg.inv(one.warp))]
+        try_each(sorted((a @ b for a in (np.eye(3), *warps) for b in warps), key=_share, reverse=True), _MOST_COMPOSED)
+    return tuple(
+        sorted((one for one in found if one.agreement > _LEAST_AGREEMENT), key=lambda one: -one.agreement)[:_MOST_KEPT]
+    )
+
+
+def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignment, tuple[np.ndarray, ...]]:
+    """Climb from one period to the next while that fits better. Also gives the places that tie with the last."""
+    for _ in range(_MOST_MOVES):
+        patch, own = alignment.patch, alignment.descent.agreement
+        starts = (alignment.warp @ repeat.warp for repeat in patch.repeats if repeat.agreement + _SLACK > own)
+        moved = (align(patch, frame.pyramid, start, _SCHEDULE)[0] for start in starts)
+        others = [other for other in moved if other and not other.coincides(alignment)]
+        best = max(others, key=lambda other: other.descent.agreement, default=None)
+        if best is None or best.descent.agreement < own + _TIE / 3:
+            break
+        alignment = best
+    ties = (other.warp for other in others if other.descent.agreement > own - _TIE and other is not alignment)
+    return alignment, tuple(np.linalg.solve(alignment.warp, warp) for warp in ties)
