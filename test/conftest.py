@@ -24,6 +24,19 @@ def shelf(tmp_path_factory):
     return library
 
 
+@pytest.fixture(scope="session")
+def gates(tmp_path_factory):
+    """A library of the signs GATE 1 to GATE 9. Do not change it."""
+    from staging import sign
+
+    from mitd_ros import Library
+
+    library = Library(tmp_path_factory.mktemp("gates"))
+    for number in "123456789":
+        library.enroll(number, [sign(f"GATE {number}")], width=0.3)
+    return library
+
+
 def pytest_configure(config):
     if find_spec("rclpy"):
         from mitd_ros.nodes.sandbox import private_domain

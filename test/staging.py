@@ -23,6 +23,27 @@ def error(detection, placement):
     return np.linalg.norm(detection.corners - placement.corners, axis=1).max()
 
 
+def sign(text):
+    image = np.full((200, 520, 3), 245, np.uint8)
+    cv2.rectangle(image, (8, 8), (511, 191), (20, 20, 20), 5)
+    return cv2.putText(image, text, (35, 140), cv2.FONT_HERSHEY_DUPLEX, 3.6, (20, 20, 20), 10, cv2.LINE_AA)
+
+
+def square(name):
+    return cv2.resize(PICTURES[name], (400, 400), interpolation=cv2.INTER_AREA)
+
+
+def recoloured(image):
+    """With the opposite hues and the same grey."""
+    planes = cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb)
+    planes[..., 1:] = 128 + (128 - planes[..., 1:].astype(int)) // 2
+    return cv2.cvtColor(planes, cv2.COLOR_YCrCb2BGR)
+
+
+def names(detector, frame, **options):
+    return sorted(found.name for found in detector.detect(frame, **options))
+
+
 def flavour(text):
     """One of several products that differ only in their label."""
     image = PICTURES["astronaut"].copy()

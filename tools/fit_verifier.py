@@ -67,7 +67,7 @@ def _catalogue(folder: Path) -> Catalogue:
 
 
 def gather(folder: Path, centred: bool, mono: bool) -> list[Sample]:
-    """Of each frame, the best candidate of each name."""
+    """Of each frame, the best candidate of each name; and the second best of a wrong one, which could pass too."""
     cv2.setNumThreads(1)
     catalogue, search, samples = _catalogue(folder / "targets"), Search(), []
     for label, paths in labelled_pictures(folder / "frames").items():
@@ -77,12 +77,11 @@ def gather(folder: Path, centred: bool, mono: bool) -> list[Sample]:
                 frame = UndistortedFrame(pixels)
                 candidates = search.candidates(catalogue, frame, _GATHERING, Stopwatch())
                 candidates.sort(key=lambda one: (one.verdict.is_present, log_odds(Reason.ABSENT, one.evidence)))
-                best = {
-                    one.alignment.patch.model.name: one
-                    for one in candidates
-                    if not centred or _is_central(one, frame.shape)
-                }
-                samples += [Sample(kind, str(path), name, name == label, one.evidence) for name, one in best.items()]
+                taken = Counter[str]()
+                for one in (one for one in reversed(candidates) if not centred or _is_central(one, frame.shape)):
+                    taken[name := one.alignment.patch.model.name] += 1
+                    if taken[name] <= 1 + (name != label):
+                        samples.append(Sample(kind, str(path), name, name == label, one.evidence))
                 if not mono:
                     break
     return samples

@@ -83,8 +83,22 @@ def recoloured(picture: np.ndarray, rng: Random) -> np.ndarray | None:
     return cv2.cvtColor(planes.clip(0, 255).astype(np.uint8), cv2.COLOR_YCrCb2BGR)
 
 
+def _marked(picture: np.ndarray, others: Sequence[np.ndarray], rng: Random) -> np.ndarray:
+    """Another picture, with a logo or a banner of this one."""
+    where = (_area if rng.random() < 0.5 else _band)(rng, picture.shape, rng.uniform(0.1, 0.18))
+    result = cv2.resize(others[rng.integers(len(others))], picture.shape[1::-1])
+    result[where] = picture[where]
+    return result
+
+
 def _prints(picture: np.ndarray, others: Sequence[np.ndarray], rng: Random) -> Family:
-    return [picture, reprinted(picture, others, rng), picture[:, ::-1].copy(), reprinted(picture, others, rng)]
+    return [
+        picture,
+        reprinted(picture, others, rng),
+        picture[:, ::-1].copy(),
+        reprinted(picture, others, rng),
+        _marked(picture, others, rng),
+    ]
 
 
 def _colours(picture: np.ndarray, _: Sequence[np.ndarray], rng: Random) -> Family:

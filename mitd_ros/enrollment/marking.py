@@ -9,10 +9,11 @@ from mitd_ros.enrollment.shop_picture.creases import find_faces
 from mitd_ros.enrollment.shop_picture.silhouette import find_silhouette
 from mitd_ros.enrollment.sources import View
 from mitd_ros.enrollment.views import is_marked, marked_corners
-from mitd_ros.vision.geometry.homography import resizing, transform
+from mitd_ros.vision.geometry.homography import area, resizing, transform
 from mitd_ros.vision.image.pyramid import to_grey
 
 _SHAPE_SHARE = 0.6  # of a picture's edges that lie in its alpha channel, from which it is a logo rather than a cut-out
+_SMALLEST_FACE = 56  # pixels; a smaller thing on a plain ground is a mark on a plain object
 _GROUNDS = (255, 0)
 _LEGIBLE = 40  # grey levels between a logo and a ground on which it can be read
 
@@ -54,5 +55,7 @@ def mark_faces(view: View, *, is_sized: bool) -> list[Marking]:
     if is_sized or (silhouette := find_silhouette(view.image)) is None:
         return [Marking(view, corners, None)]
     faces, scaling = find_faces(view.image, silhouette), resizing(view.image.shape, view.shape)
+    if not faces or area(faces[0]) < _SMALLEST_FACE**2:
+        return [Marking(view, corners, None)]
     extent = "the object without its plain ground" + ", face by face" * (len(faces) > 1)
-    return [Marking(view, transform(scaling, face), extent) for face in faces] or [Marking(view, corners, None)]
+    return [Marking(view, transform(scaling, face), extent) for face in faces]

@@ -10,17 +10,24 @@ from mitd_ros.recognition.detection import Detection
 class FrameNames:
     """PREFIX/tea for the first copy of a target, then PREFIX/tea/2 and so on.
 
-    A track keeps its frame for as long as it keeps its id. Track ids themselves would make a poor name: nobody can
+    A track keeps its frame for as long as it keeps its id and its name. Track ids themselves would make a poor name: nobody can
     know one in advance, and a TF listener never forgets a frame.
     """
 
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix.strip("/")
         self._by_track: dict[int, str] = {}
+        self._targets: dict[int, str] = {}
 
     def assign(self, detections: Sequence[Detection], ids: Collection[int]) -> list[str]:
         """One name a detection, empty where it has no pose. Those of the tracks in `ids` stay reserved."""
-        self._by_track = {track: frame for track, frame in self._by_track.items() if track in ids}
+        targets = self._targets | {one.track_id: one.name for one in detections if one.track_id is not None}
+        self._by_track = {
+            track: frame
+            for track, frame in self._by_track.items()
+            if track in ids and targets[track] == self._targets[track]
+        }
+        self._targets = {track: name for track, name in targets.items() if track in ids}
         frames: list[str] = []
         for detection in detections:
             if detection.pose is None:

@@ -20,6 +20,8 @@ _FLAT_ZNCC = 0.85  # flat things reach it, and buildings and toys seldom do
 _OTHER_INKS = (0.3, 0.8)
 _EDGE = (0.25, 0.7)  # of the outline where it differs: from what cover gives by chance to what a bare object gives
 _OTHER_HUE = (0.3, 1.1)  # tolerances
+_MARK = (-0.27, -0.17)  # less the matched share of the area: from what a hidden target shows to what a logo covers
+_PRINT_ZNCC = (0.9, 0.96)
 _MIRRORED = (1.15, 1.7)  # gains; less refuses symmetric facades
 _NO_CONTEST = 1.5  # beyond this a ratio says nothing new
 
@@ -81,6 +83,7 @@ def _print_cues(comparison: Comparison) -> Evidence:
     }
     noise = mean(np.log(structure.residual + 0.004), structure.printed * (1 - structure.mismatch))
     residual = structure.residual * either * structure.interior
+    inlier_zncc = comparison.alignment.similarity.inlier_zncc
     same_inks = same_ground * (1 - rise(comparison.tone.inks, *_OTHER_INKS))
 
     def peak(where: np.ndarray) -> float:
@@ -91,6 +94,7 @@ def _print_cues(comparison: Comparison) -> Evidence:
         "peak_in_same_inks": peak(same_inks),
         "peak_on_same_ground": peak(same_ground),
         "peak_between": peak(between * no_glare),
+        "only_a_mark": _ramp(-mean(between, structure.valid), *_MARK) * _ramp(inlier_zncc, *_PRINT_ZNCC),
         "noise": noise,
         "detail": math.log(structure.detail),
         "blur": structure.imaging.blurriness,
@@ -124,7 +128,11 @@ def _rival_cues(contests: Collection[Contest]) -> Evidence:
     }
 
 
-def identity_cues(comparison: Comparison, contests: Collection[Contest], mirror_gain: float = 0.0) -> Evidence:
+def identity_cues(comparison: Comparison, contests: Collection[Contest]) -> Evidence:
     """Whether a print that is there is this one, against its look-alikes."""
-    mirrored = _ramp(mirror_gain, *_MIRRORED)
-    return _print_cues(comparison) | _colour_cues(comparison) | _rival_cues(contests) | {"mirrored": mirrored}
+    return _print_cues(comparison) | _colour_cues(comparison) | _rival_cues(contests) | mirror_cues(0.0)
+
+
+def mirror_cues(gain: float) -> Evidence:
+    """From `mirror_gain`, which is dear and so measured only of what passes the other tests."""
+    return {"mirrored": _ramp(gain, *_MIRRORED)}

@@ -6,7 +6,7 @@ from mitd_ros.recognition.alignment import Alignment, align
 from mitd_ros.recognition.candidate import Candidate, check_presence
 from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.comparison import Comparison
-from mitd_ros.recognition.cues import identity_cues
+from mitd_ros.recognition.cues import identity_cues, mirror_cues
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.mirror import mirror_gain
 from mitd_ros.recognition.repeats import best_repeat
@@ -31,8 +31,11 @@ def identify(
         )
         contests = [(comparison.against(rival), rival) for rival in catalogue.rivals(alignment.patch)]
         evidence = candidate.evidence | identity_cues(
-            comparison, [contest for contest, _ in contests], mirror_gain(alignment, frame, catalogue)
+            comparison,
+            [contest for contest, _ in contests],
         )
+        if verifier.judge(evidence, prior).reason is None:
+            evidence |= mirror_cues(mirror_gain(alignment, frame, catalogue))
         contest, rival = max(contests, key=lambda pair: pair[0].preference, default=(None, None))
         verdict, nearest = verifier.judge(evidence, prior), rival.patch if rival else None
         judged.append(replace(candidate, evidence=evidence, verdict=verdict, rival=nearest, repeats=repeats))

@@ -30,6 +30,7 @@ SYMPTOMS: dict[str, tuple[float, str]] = {
     "peak_in_same_inks": (0.3, "one spot in the target's own inks differs far more than the rest"),
     "peak_on_same_ground": (0.3, "one spot on the target's own background differs far more than the rest"),
     "peak_between": (0.3, "one spot between matching parts differs far more than the rest"),
+    "only_a_mark": (0, "no more of it matches than a logo or a banner would"),
     "other_hue": (0, "the print matches, but in other hues"),
     "worst_other_hue": (0, "one area has the right print in another hue"),
     "colourless": (0, "the target's colours are missing"),

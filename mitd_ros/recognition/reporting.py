@@ -15,8 +15,10 @@ from mitd_ros.recognition.margins import other_reading
 from mitd_ros.vision.geometry.homography import SQUARE, warp_onto
 from mitd_ros.vision.geometry.pose import PoseFit, likeliest, of_parent, planar_poses, pose_difference
 
-_RESIDUAL = 6.0  # neighbouring pixels share their errors, so an alignment knows less than its Hessian claims
-_FLOOR = 0.03  # pixels of error in each corner that no amount of texture averages away
+# The inverse Hessian is scaled by a floor and a multiple of the MITD, since neighbouring pixels share their errors.
+# Less fits the median error better, and leaves more poses outside their 99 % ellipsoid.
+_RESIDUAL = (0.5, 45.0)
+_FLOOR = 0.012  # pixels of error in each corner that no amount of texture averages away
 _CORNER_TANGENTS = np.array(
     [[[u, v, 1, 0, 0, 0, -u * u, -u * v], [0, 0, 0, u, v, 1, -u * v, -v * v]] for u, v in SQUARE]
 )
@@ -27,7 +29,8 @@ def corner_covariance(alignment: Alignment) -> np.ndarray:
     warp, corners = alignment.warp, alignment.corners
     slopes = (warp[:2, :2] - corners[:, :, None] * warp[2, :2]) / (SQUARE @ warp[2, :2] + warp[2, 2])[:, None, None]
     jacobian = (slopes @ _CORNER_TANGENTS).reshape(8, 8)
-    return _RESIDUAL * jacobian @ np.linalg.solve(alignment.descent.hessian, jacobian.T) + _FLOOR**2 * np.eye(8)
+    variance = _RESIDUAL[0] + _RESIDUAL[1] * alignment.descent.distance
+    return variance * jacobian @ np.linalg.solve(alignment.descent.hessian, jacobian.T) + _FLOOR**2 * np.eye(8)
 
 
 def _object_poses(alignment: Alignment, k: np.ndarray) -> list[PoseFit]:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.identification import identify
 from mitd_ros.recognition.model import ObjectModel, Patch
 from mitd_ros.recognition.stopwatch import Stopwatch
+from mitd_ros.recognition.suppression import refutation
 from mitd_ros.recognition.tiles import Tile, tiles_of
 from mitd_ros.recognition.verifier import SEARCHED, Verifier
 from mitd_ros.settings import Settings
@@ -141,7 +143,7 @@ def _verify_in_turn(
         patch, warp, inliers = hypothesis
         aligned, work = align(patch, frame.pyramid, warp, schedule_for(inliers))
         spent += (cost := min(max(work, _FAILURE), _DEAREST))
-        if aligned is None or _is_judged(aligned, judged):
+        if aligned is None or _is_judged(aligned, judged) or refutation(aligned, judged):
             continue
         if not (candidate := check_presence(aligned, verifier, SEARCHED, inliers)).is_accepted:
             absent.append(candidate)
@@ -156,4 +158,11 @@ def _verify_in_turn(
             found.append(best)
         else:
             spent += _DEAREST
-    return judged[len(held) :] + absent
+    return [_upheld(candidate, judged) for candidate in judged[len(held) :]] + absent
+
+
+def _upheld(candidate: Candidate, judged: list[Candidate]) -> Candidate:
+    """Refused after all, if a later and better alignment of its pixels was."""
+    if candidate.is_accepted and (better := refutation(candidate.alignment, judged)):
+        return replace(candidate, evidence=better.evidence, verdict=better.verdict)
+    return candidate

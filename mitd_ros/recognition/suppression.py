@@ -12,6 +12,11 @@ _PLACED = 1e-3  # settles a tie between one picture that is enrolled with a size
 _RELIEF_OVERLAP, _RELIEF_AGREEMENT = 0.2, 0.5  # of two planes of one building; more and less report it twice
 
 
+def _explains(better: Alignment, other: Alignment) -> bool:
+    points, matched = other.matched_points()
+    return bool(matched[better.explains(points)].sum() > matched.sum() / 2)
+
+
 def _suppresses(better: Alignment, other: Alignment) -> bool:
     if are_faces_of_one(better, other):
         return True
@@ -20,8 +25,21 @@ def _suppresses(better: Alignment, other: Alignment) -> bool:
         return shared > 0
     if better.patch is other.patch and shared > _RELIEF_OVERLAP and better.descent.agreement < _RELIEF_AGREEMENT:
         return True
-    points, matched = other.matched_points()
-    return bool(matched[better.explains(points)].sum() > matched.sum() / 2)
+    return _explains(better, other)
+
+
+def refutation(alignment: Alignment, judged: Sequence[Candidate]) -> Candidate | None:
+    """A refused look-alike that fits the same pixels better. Or each try at it would be another chance to err."""
+    refused = (one for one in judged if one.verdict.is_present and not one.is_accepted)
+    better = (one for one in refused if one.alignment.similarity.significance >= alignment.similarity.significance)
+    return next(
+        (
+            one
+            for one in better
+            if one.alignment.descent.agreement >= alignment.descent.agreement and _explains(one.alignment, alignment)
+        ),
+        None,
+    )
 
 
 def suppress(found: Sequence[Candidate], held: Sequence[Candidate] = ()) -> list[Instance]:

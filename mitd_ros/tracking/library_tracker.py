@@ -48,9 +48,9 @@ class LibraryTracker:
         if tiles and min(step.frame.shape) >= SMALLEST:
             step.searched, _ = True, step.frame.pyramid
             step.watch.lap("prepare")
-            followed, renamed = _identified(followed, catalogue, step)
-            found = renamed + self._search.candidates(
-                catalogue, step.frame, step.settings, step.watch, tiles=tiles, held=[*followed, *renamed], only=only
+            followed = dict(self._identify(followed, catalogue, step))
+            found = self._search.candidates(
+                catalogue, step.frame, step.settings, step.watch, tiles=tiles, held=list(followed), only=only
             )
         elif len(followed) <= 1:
             return {track: Instance([candidate]) for candidate, track in followed.items()}
@@ -72,6 +72,34 @@ class LibraryTracker:
             if found := follow(track.patch, step.frame, expected, track.corners, track.usual, step.verifier, prior):
                 yield track.identity.lent_to(found), track
 
+    def _identify(
+        self, followed: dict[Candidate, Track], catalogue: Catalogue, step: Step
+    ) -> Iterator[tuple[Candidate, Track]]:
+        """Judge the tracks that are due in full. One that shows a look-alike goes on under its name, or is lost."""
+        for candidate, track in followed.items():
+            identity, prior = (track.identity, track.identity.prior) if track.held else (Identity(), COASTING)
+            if not identity.is_due(candidate.alignment):
+                yield candidate, track
+                continue
+            sharp = replace(candidate, alignment=refined(candidate.alignment, step.frame))
+            own, *rivals = identify(sharp, step.frame, catalogue, step.verifier, prior)
+            if rivals and (rival := rivals[-1]).is_accepted:
+                if track.held:
+                    self.tracks.remove(track)
+                    yield rival, self._start(rival, step, track.id)
+            elif own.is_accepted:
+                track.identity = identity.renewed(own)
+                yield own, track
+            elif track.held and not own.verdict.is_present:  # too blurred to tell
+                yield candidate, track
+
+    def _start(self, candidate: Candidate, step: Step, track_id: int) -> Track:
+        seen, identity = candidate.alignment, Identity().renewed(candidate)
+        self.tracks.append(
+            Track(track_id, seen.patch, seen.corners, step.stamp, seen.descent.agreement, identity=identity)
+        )
+        return self.tracks[-1]
+
     def _assign(self, instances: list[Instance], followed: dict[Candidate, Track], step: Step) -> dict[Track, Instance]:
         """Where two tracks ran into one copy, or a search found one, it goes to the track that expected it most."""
         kept = {followed[instance.lead]: instance for instance in instances if instance.lead in followed}
@@ -86,30 +114,5 @@ class LibraryTracker:
         )
         for instance in free:
             if instance not in assigned.values():
-                seen = instance.lead.alignment
-                self.tracks.append(Track(next(self._ids), seen.patch, seen.corners, step.stamp, seen.descent.agreement))
-                assigned[self.tracks[-1]] = instance
+                assigned[self._start(instance.lead, step, next(self._ids))] = instance
         return assigned
-
-
-def _identified(
-    followed: dict[Candidate, Track], catalogue: Catalogue, step: Step
-) -> tuple[dict[Candidate, Track], list[Candidate]]:
-    """Judge the tracks that are due in full. Gives those that keep their names, and what the others really are."""
-    kept, renamed = {}, []
-    for candidate, track in followed.items():
-        identity, prior = (track.identity, track.identity.prior) if track.held else (Identity(), COASTING)
-        if identity.is_due(candidate.alignment):
-            sharp = replace(candidate, alignment=refined(candidate.alignment, step.frame))
-            own, *rivals = identify(sharp, step.frame, catalogue, step.verifier, prior)
-            if rivals and rivals[-1].is_accepted:
-                renamed.append(rivals[-1])
-                continue
-            if own.verdict.is_present and not own.is_accepted:
-                continue
-            if own.is_accepted:
-                candidate, track.identity = own, identity.renewed(own)
-            elif not track.held:
-                continue
-        kept[candidate] = track
-    return kept, renamed

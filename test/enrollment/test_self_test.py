@@ -1,8 +1,11 @@
 """The report must hold in scenes that the self-test did not render."""
 
+import shutil
+
 import cv2
 import pytest
 from shots import shot
+from staging import flavour
 
 from mitd_ros import Detector, Library
 from mitd_ros.media.scenes import backdrop, picture
@@ -41,3 +44,21 @@ def test_look_alikes_are_named_by_any_side_and_others_are_not(tmp_path):
     report = library.enroll("mocha", [flavour])
     assert (report.confusable, report.grade) == (("coffee",), "fair")
     assert library.enroll("box", [picture("astronaut"), picture("chelsea")]).confusable == ("cat",)
+
+
+def test_look_alikes_are_mutual_and_current(tmp_path):
+    library = Library(tmp_path / "one")
+    library.enroll("lemon", [flavour("LEMON GINGER")])
+    Library(tmp_path / "other").enroll("cherry", [flavour("Wild cherry")])
+    shutil.copy(tmp_path / "other" / "cherry.mitd", library.folder)
+    reports = {target.name: (target.report.confusable, target.report.grade) for target in library.targets()}
+    assert reports == {"cherry": (("lemon",), "fair"), "lemon": (("cherry",), "fair")}
+    Library(library.folder).enroll("cherry", [picture("coffee")], replace=True)
+    assert (library.info("lemon").report.confusable, library.info("lemon").report.grade) == ((), "good")
+
+
+def test_a_small_picture_is_not_graded_good(tmp_path):
+    report = Library(tmp_path).enroll(
+        "it", [cv2.resize(picture("astronaut"), (110, 110), interpolation=cv2.INTER_AREA)]
+    )
+    assert (report.grade, "small" in report.reason) == ("fair", True)

@@ -37,6 +37,12 @@ def test_a_track_keeps_its_frame_until_it_is_forgotten():
     assert frames.assign([replace(POSED, pose=None)], ()) == [""]
 
 
+def test_a_track_that_corrects_its_name_gets_the_frame_of_its_new_name():
+    frames = FrameNames("left")
+    seen = [frames.assign([replace(POSED, name=name, track_id=1)], {1}) for name in ("tea", "tea", "mate")]
+    assert seen == [["left/tea"], ["left/tea"], ["left/mate"]]
+
+
 def test_recent_frames_are_bounded():
     recent = RecentFrames()
     with pytest.raises(MitdError, match="no frame"):

@@ -4,17 +4,13 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from staging import PICTURES, error, flavour, scene
+from staging import PICTURES, error, flavour, names, scene
 
 from mitd_ros import Detector, Library, MitdError, Settings
 from mitd_ros.media.scenes import backdrop, picture
 from mitd_ros.recognition.detection import STAGES
 from mitd_ros.recognition.tiles import tiles_of
 from mitd_ros.vision.geometry.homography import transform
-
-
-def names(detector, frame):
-    return sorted(found.name for found in detector.detect(frame))
 
 
 @pytest.mark.parametrize(("size", "tilt", "roll"), [(420, 0, 0), (250, 40, 200), (200, 65, 70), (80, 10, 310)])
@@ -52,8 +48,9 @@ def test_a_third_of_a_target_is_enough(shelf):
 
 
 @pytest.mark.parametrize("wall", ["brick", "camera", "grass", "gravel", "hubble_deep_field", "rocket", "text"])
-def test_nothing_is_found_in_clutter_or_a_mirror(shelf, wall):
-    assert names(Detector(shelf), scene((PICTURES["astronaut"][:, ::-1].copy(), {}), wall=wall)[0]) == []
+@pytest.mark.parametrize("name", PICTURES)
+def test_nothing_is_found_in_clutter_or_a_mirror(shelf, wall, name):
+    assert names(Detector(shelf), scene((PICTURES[name][:, ::-1].copy(), {}), wall=wall)[0]) == []
 
 
 @pytest.mark.parametrize("shared", [np.s_[:85], np.s_[40:220, 140:320]], ids=["banner", "logo"])
