@@ -43,7 +43,7 @@ def shop_picture(
     rotation = cv2.Rodrigues(np.radians([elevation, 0.0, 0]))[0] @ cv2.Rodrigues(np.radians([0.0, yaw, 0]))[0]
 
     def view(points: np.ndarray) -> np.ndarray:
-        seen = (points + (0, shape[1] / 2, 0)) @ rotation.T + (0, 0, distance * max(shape))
+        seen = (np.add(points, (0, shape[1] / 2, 0))) @ rotation.T + (0, 0, distance * max(shape))
         return seen[:, :2] / seen[:, 2:]
 
     extent = view(np.vstack([corners for corners, _, _ in panels.values()]))

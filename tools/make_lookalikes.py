@@ -3,7 +3,8 @@
     python tools/make_lookalikes.py OUT [--pictures DIR] [--walls DIR]
 
 Each subfolder of OUT is a set with `targets/NAME/` and `frames/NAME/`. Frames under `other/` show a look-alike that is
-not enrolled: other print, other colours, another word or code, or a mirror image. Targets and look-alikes are seen
+not enrolled: other print, other colours, another word or code, a mirror image, or one of two enrolled
+ones with their difference hidden. Targets and look-alikes are seen
 under the same light, blur, glare, stickers and cover.
 """
 
@@ -200,6 +201,15 @@ def photograph(
     return scenes.expose(frame, rng, blur=rng.uniform(0.4, 1.3), noise=3)
 
 
+def with_difference_hidden(family: Family, wall: np.ndarray) -> np.ndarray | None:
+    """The first member under a sheet that hides all that tells it from the second; None if little would be left."""
+    left, top, width, height = cv2.boundingRect(np.uint8(1) * (family[0] != family[1]).any(2))
+    result, margin = family[0].copy(), max(family[0].shape) // 40
+    where = np.s_[max(top - margin, 0) :, max(left - margin, 0) : left + width + margin]
+    result[where] = cv2.resize(wall, result.shape[1::-1])[where]
+    return result if result[where].size < 0.5 * result.size and height else None
+
+
 def families(kind: str, pictures: Sequence[np.ndarray], count: int, rng: Random) -> Iterator[Family]:
     for number in rng.permutation(max(len(pictures), count * (kind in ("signs", "codes"))))[:count] % len(pictures):
         others = [other for other in pictures if other is not pictures[number]]
@@ -233,6 +243,10 @@ def main() -> None:
     for kind in KINDS:
         for number, family in enumerate(families(kind, pictures, arguments.families, rng)):
             folder, enrolled = arguments.out / f"{kind}_{number // 5}", 1 + (number % 3 == 2)
+            for shot in range(4 * (enrolled > 1)):
+                if (hidden := with_difference_hidden(family, walls[rng.integers(len(walls))])) is not None:
+                    frame = photograph(hidden, walls, rng, sticker=False, cover=False)
+                    save(folder / "frames" / "other" / f"{number}_hidden_{shot}.jpg", frame)
             for member, picture in enumerate(family):
                 name = f"{number}_{member}" if member < enrolled else "other"
                 if member < enrolled:

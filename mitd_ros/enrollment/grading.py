@@ -11,10 +11,14 @@ _CONFUSABLE = "it looks like another target, so the part that differs must be in
 
 
 def grade_of(smallest: int, steepest: int, *, repeats: bool = False, pixels: float = math.inf) -> tuple[Grade, str]:
-    if smallest > _POOR[0] or steepest < _POOR[1]:
+    is_poor = smallest > _POOR[0] or steepest < _POOR[1]
+    if is_poor and not repeats:
         return "poor", "it has little distinct detail, so it is found only when near and seen from the front"
     if repeats:
-        return "fair", "its print repeats, so its place is certain only while its edges are in view"
+        return (
+            "poor" if is_poor else "fair",
+            "its print repeats, so its place is certain only while its edges are in view",
+        )
     if pixels < _FEW_PIXELS:
         return "fair", "its picture is small, so small print cannot be checked and it is missed more often"
     if smallest > _FAIR[0] or steepest < _FAIR[1]:

@@ -29,7 +29,9 @@ def _is_found(search: Search, catalogue: Catalogue, face: Face, long_side: float
     frame = UndistortedFrame(disturb(image, mask, np.random.default_rng(1)))
     truth = outline(shift(_MARGIN, _MARGIN) @ warp)
     candidates = search.candidates(catalogue, frame, Settings(candidates=4), Stopwatch())
-    errors = (np.abs(one.alignment.corners - truth).max() for one in candidates if one.is_accepted)
+    accepted = (one for one in candidates if one.is_accepted)
+    places = (one.alignment.warp @ repeat for one in accepted for repeat in (np.eye(3), *one.repeats))
+    errors = (np.abs(outline(warp) - truth).max() for warp in places)
     return any(error < 3 + 0.03 * long_side for error in errors)
 
 

@@ -10,8 +10,8 @@ from mitd_ros.recognition.detection import Detection
 class FrameNames:
     """PREFIX/tea for the first copy of a target, then PREFIX/tea/2 and so on.
 
-    A track keeps its frame for as long as it keeps its id and its name. Track ids themselves would make a poor name: nobody can
-    know one in advance, and a TF listener never forgets a frame.
+    A track keeps its frame for as long as it keeps its id and its name. Ids themselves would make a poor name:
+    nobody can know one in advance, and a TF listener never forgets a frame.
     """
 
     def __init__(self, prefix: str) -> None:

@@ -17,12 +17,14 @@ Evidence = dict[str, float]
 
 _MOST_INLIERS, _CHANCE_INLIERS = 40, 6  # more say nothing new; as many as repeated structure gives
 _FLAT_ZNCC = 0.85  # flat things reach it, and buildings and toys seldom do
+_SPARSEST = 0.2  # of the area, that counts as detail at least; less lets the grain of a plain object outweigh its logo
 _OTHER_INKS = (0.3, 0.8)
 _EDGE = (0.25, 0.7)  # of the outline where it differs: from what cover gives by chance to what a bare object gives
 _OTHER_HUE = (0.3, 1.1)  # tolerances
 _MARK = (-0.27, -0.17)  # less the matched share of the area: from what a hidden target shows to what a logo covers
 _PRINT_ZNCC = (0.9, 0.96)
 _MIRRORED = (1.15, 1.7)  # gains; less refuses symmetric facades
+_UNDECIDED = (0.6, 0.95)  # preferences
 _NO_CONTEST = 1.5  # beyond this a ratio says nothing new
 
 
@@ -54,8 +56,10 @@ def _print_cues(comparison: Comparison) -> Evidence:
     replaced, changed = moved_or_replaced * in_place, mismatch * either * in_place
     added, missing = (mismatch * in_place * (either - part) for part in (structure.printed, structure.textured))
 
+    detail = max(structure.detail, _SPARSEST * float(structure.valid.sum()))
+
     def share(values: np.ndarray) -> float:
-        return float(values.sum()) / structure.detail
+        return float(values.sum()) / detail
 
     moved = share(mismatch * either) - share(changed)
     shares = {
@@ -123,6 +127,7 @@ def _rival_cues(contests: Collection[Contest]) -> Evidence:
     return {
         "has_rival": float(bool(contests)),
         "rival_preference": largest([contest.preference for contest in contests]),
+        "undecided": _ramp(max((contest.preference for contest in contests), default=0), *_UNDECIDED),
         "distinctive_residual": largest([contest.residual for contest in contests]),
         "distinctive_overprint": largest([contest.overprint for contest in contests]),
     }

@@ -15,7 +15,7 @@ class Detection:
 
     name: str
     score: float
-    """From 0 to 1: how much distinctive detail agrees."""
+    """From 0 to 1: how sure it is that the print is there, and is this target's."""
     distance: float
     """The MITD: 0 where template and frame are the same, about 1 where they are unrelated."""
     view: int

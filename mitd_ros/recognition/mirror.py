@@ -11,7 +11,7 @@ from mitd_ros.vision.geometry.homography import area, whole
 from mitd_ros.vision.image.pyramid import gaussian_pyramid
 from mitd_ros.vision.retrieval.consensus import hypothesise
 
-_BEYOND_DOUBT = 0.55  # agreement; more costs a millisecond more often, and with as much the print itself tells
+_BEYOND_DOUBT = 0.7  # agreement; more costs a millisecond more often, and with as much the print itself tells
 _AROUND = np.diag([-1.3, 1.3, 1.0])  # flipped, and wider, since the true outline is not the candidate's
 _SIZE, _FEATURES = 170, 150  # of the picture that is searched, in pixels along the side of a square of its area
 _TRIES, _LEAST_INLIERS = 2, 3

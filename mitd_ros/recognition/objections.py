@@ -39,6 +39,7 @@ SYMPTOMS: dict[str, tuple[float, str]] = {
         0,
         "where it differs from its look-alike, the frame is not clearly closer to it than to the other",
     ),
+    "undecided": (0, "nothing in view tells it from its look-alike"),
     "distinctive_residual": (0, "the part that sets it apart from its look-alike does not match"),
     "distinctive_overprint": (0, "other print stands in the part that sets it apart from its look-alike"),
 }

@@ -57,7 +57,7 @@ def test_an_enrolled_sign_gets_its_own_name_or_none(gates, size):
 
 
 def test_a_sign_whose_number_is_hidden_or_new_gets_no_name(gates):
-    hidden = scene((sign("GATE 4"), {"size": 300}), ("chelsea", {"size": 170, "centre": (480, 240)}))[0]
+    hidden = scene((sign("GATE 4"), {"size": 300}), ("chelsea", {"size": 170, "centre": (462, 240)}))[0]
     assert names(Detector(gates), hidden) == []
     assert names(Detector(gates), scene((sign("GATE 0"), {"size": 300}))[0]) == []
 

@@ -31,10 +31,10 @@ def test_each_test_has_weights_for_cues_that_exist(clean):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"significance": 0.3, "matched_detail": -1}, Reason.ABSENT),
+        ({"significance": 0.3, "matched_detail": -1, "inliers": 0}, Reason.ABSENT),
         ({"other_hue": 0.9, "worst_other_hue": 0.9}, Reason.OTHER_COLOUR),
         ({"mirrored": 1}, Reason.MIRRORED),
-        ({"rival_preference": 1, "distinctive_residual": 1, "distinctive_overprint": 1}, Reason.AMBIGUOUS),
+        ({"rival_preference": 1, "undecided": 1, "distinctive_residual": 1}, Reason.AMBIGUOUS),
     ],
 )
 def test_a_refusal_has_its_reason_and_a_track_is_excused_what_cover_explains(clean, change, reason):

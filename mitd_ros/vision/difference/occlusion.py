@@ -50,7 +50,7 @@ def _bins(image: np.ndarray) -> tuple[np.ndarray, tuple[int, int, int]]:
     if image.ndim == 2:
         return (logs * _TO_GREY_BINS[0] + _TO_GREY_BINS[1]).clip(0, _GREY_BINS[1] - 1).astype(np.intp), _GREY_BINS
     places = tuple(cv2.transform(logs, _TO_COLOUR_BINS).astype(np.intp).transpose(2, 0, 1))
-    return np.ravel_multi_index(places, _COLOUR_BINS, mode="clip"), _COLOUR_BINS
+    return np.asarray(np.ravel_multi_index(places, _COLOUR_BINS, mode="clip")), _COLOUR_BINS
 
 
 def _histogram(bins: np.ndarray, weights: np.ndarray, shape: tuple[int, int, int]) -> np.ndarray:
