@@ -8,7 +8,9 @@ from mitd_ros.enrollment.stereo.crops import Crops
 
 # Corners tracked in each pair, and the fewest that give a median worth having.
 CORNERS, MIN_CORNERS = 50, 8
-# Neighbours that a view is compared with. The second best counts, so two views cannot vouch for each other.
+# The least eigenvalue of a corner, as OpenCV scales it. Weaker ones are noise or shading, and blame a good pose.
+MIN_CORNER_STRENGTH = 3e-4
+# Neighbours that a view is compared with. The middle one counts, so one wrong neighbour changes nothing.
 NEIGHBOURS = 3
 # Pixels of depth by which a point may lie behind a neighbour's surface and still be seen by it.
 OCCLUSION_GAP = 4.0
@@ -25,8 +27,7 @@ def residuals(crops: Crops, depths: np.ndarray, trusted: np.ndarray) -> np.ndarr
 
 
 def _residual(crops: Crops, depths: np.ndarray, view: int, trusted: np.ndarray) -> float:
-    inner = cv2.erode((depths[view] > 0).astype(np.uint8), np.ones((7, 7), np.uint8))
-    corners = cv2.goodFeaturesToTrack(crops.grey[view], CORNERS, 0.03, 6, mask=inner)
+    corners = _corners(crops.grey[view], depths[view] > 0)
     if corners is None:
         return np.nan
     rows, cols = np.nonzero(depths[view])
@@ -35,6 +36,12 @@ def _residual(crops: Crops, depths: np.ndarray, view: int, trusted: np.ndarray) 
     flows = [_flow(crops.grey[view], *_warp(crops, depths, view, other, seen), corners) for other in others]
     medians = sorted(float(np.median(flow)) for flow in flows if len(flow) >= MIN_CORNERS)
     return medians[(len(medians) - 1) // 2] if medians else np.nan
+
+
+def _corners(grey: np.ndarray, mask: np.ndarray) -> np.ndarray | None:
+    inner = cv2.erode(mask.astype(np.uint8), np.ones((11, 11), np.uint8))
+    inner[cv2.cornerMinEigenVal(grey, 5) < MIN_CORNER_STRENGTH] = 0
+    return cv2.goodFeaturesToTrack(grey, CORNERS, 0.03, 6, mask=inner, blockSize=5)
 
 
 def _warp(crops: Crops, depths: np.ndarray, view: int, other: int, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

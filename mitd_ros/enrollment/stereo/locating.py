@@ -6,8 +6,8 @@ import numpy as np
 
 from mitd_ros.enrollment.stereo.cameras import Box, Sphere, project, sphere_in_view, transform
 from mitd_ros.enrollment.stereo.crops import Crops, Photos, crop_photos
-from mitd_ros.enrollment.stereo.fusion import split_surfels
 from mitd_ros.enrollment.stereo.grid import Grid, dilate, heaviest_component
+from mitd_ros.enrollment.stereo.segmentation import segment
 from mitd_ros.enrollment.stereo.surfels import match_views
 
 # Pixels across a tight window, a generous one, and a whole photo that is searched. Time goes with the square.
@@ -35,7 +35,7 @@ def _search(photos: Photos, progress: Callable[[float], None]) -> np.ndarray:
     sphere = sphere_in_view(photos.k, photos.poses, frames)
     crops = crop_photos(photos, Sphere(sphere.centre, 0.7 * sphere.radius), frames, SEARCH_SIZE * 1.2)
     surfels = match_views(crops, progress)
-    points = surfels.points[split_surfels(crops, surfels, np.arange(len(crops)))[1]]
+    points = surfels.points[segment(crops, surfels, np.arange(len(crops))).on_object]
     grid = Grid.around(np.vstack([np.eye(3), -np.eye(3)]), 0.3, 64**3)
     counts = grid.count(points)
     centrality = np.exp(-4 * (grid.centres() ** 2).sum(axis=3))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mitd_ros.enrollment.stereo.cameras import positions
+from mitd_ros.enrollment.stereo.cameras import positions, unit
 from mitd_ros.enrollment.stereo.crops import Crops
 from mitd_ros.enrollment.stereo.grid import Grid, dilate
 from mitd_ros.enrollment.stereo.patch_match import STRIDE
@@ -25,20 +25,23 @@ def mean_over_views(crops: Crops, views: np.ndarray, maps: np.ndarray, points: n
 
 
 def signed_distances(
-    crops: Crops, surfels: Surfels, usable: np.ndarray, points: np.ndarray, truncation: float
+    crops: Crops, surfels: Surfels, on_object: np.ndarray, elsewhere: np.ndarray, points: np.ndarray, truncation: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The truncated signed distance at `points` (n, 3), from 1 inside to -1 outside, and its weight."""
+    """The truncated signed distance at `points` (n, 3), from 1 inside to -1 outside, and its weight.
+
+    The surfels `elsewhere` only say that the space before them is empty. A typical surface has a weight of about 1.
+    """
     total, weight = np.zeros(len(points)), np.zeros(len(points))
     for view, eye in enumerate(positions(crops.poses)):
-        camera, normals = (
-            np.diag([1 / STRIDE, 1 / STRIDE, 1]) @ crops.k[view] @ crops.poses[view, :3],
-            surfels.normals[view],
-        )
-        sight = eye - surfels.points[view]
-        facing = (normals * sight).sum(axis=2) / np.linalg.norm(sight, axis=2) * usable[view]
-        planes = np.dstack([-normals / truncation, (normals * surfels.points[view]).sum(axis=2) / truncation, facing])
-        _add_distances(camera, planes, points, FREE_WEIGHT, total, weight)
-    return total / np.maximum(weight, 1e-6), weight
+        camera = np.diag([1 / STRIDE, 1 / STRIDE, 1]) @ crops.k[view] @ crops.poses[view, :3]
+        normals, places = surfels.normals[view], surfels.points[view]
+        facing = (normals * unit(eye - places)).sum(axis=2) * (on_object[view] | elsewhere[view])
+        planes = np.dstack([-normals, (normals * places).sum(axis=2) - crops.pixel * elsewhere[view]])
+        planes /= np.where(elsewhere[view], 1e-6, truncation)[..., None]
+        _add_distances(camera, np.dstack([planes, facing]), points, FREE_WEIGHT, total, weight)
+    distance = total / np.maximum(weight, 1e-6)
+    on_surface = weight[(np.abs(distance) < 0.5) & (weight > 0)]
+    return distance, weight / (np.median(on_surface) if len(on_surface) else 1)
 
 
 def render_depths(crops: Crops, grid: Grid, field: np.ndarray, stride: int = 1) -> np.ndarray:

@@ -7,9 +7,10 @@ import numpy as np
 
 from mitd_ros.enrollment.stereo.consistency import residuals
 from mitd_ros.enrollment.stereo.crops import Crops, Photos, depth_in_photo
-from mitd_ros.enrollment.stereo.fusion import NO_SURFACE, fuse
+from mitd_ros.enrollment.stereo.fusion import fuse
 from mitd_ros.enrollment.stereo.inputs import MIN_VIEWS, checked_photos, checked_points
 from mitd_ros.enrollment.stereo.locating import frame_object
+from mitd_ros.enrollment.stereo.segmentation import NO_SURFACE
 from mitd_ros.enrollment.stereo.surfels import Surfels, match_views
 from mitd_ros.errors import EnrollmentError
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-# Pixels. Thicker takes in an uneven table, and takes more off the object's foot.
+# Pixels. Thicker takes in an uneven table, and more of the object's foot.
 THICKNESS = 1.5
 # Shares of all surfels. A table has at least so many on it, at most so many under it, and an object above it.
 MIN_ON, MAX_UNDER, MIN_ABOVE = 0.03, 0.03, 0.03
@@ -44,7 +44,7 @@ def heights(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def above(plane: np.ndarray | None, points: np.ndarray, pixel: float) -> np.ndarray:
     """Which of `points` (..., 3) are clear of the table, if there is one."""
-    return np.ones(points.shape[:-1], bool) if plane is None else heights(plane, points) > THICKNESS * pixel
+    return np.ones(points.shape[:-1], bool) if plane is None else heights(plane, points) > 2 * THICKNESS * pixel
 
 
 def _fit(points: np.ndarray, rough: np.ndarray) -> np.ndarray:
