@@ -20,7 +20,7 @@ TRUNCATION = 2.0
 STEREO_WEIGHT, SILHOUETTE_WEIGHT = 6.0, 0.4
 # Log odds that a voxel needs to be filled. More drops background of the object's colour, and plain parts with it.
 EMPTY_BIAS = 0.2
-# The most that silhouettes press outward, as a curvature in 1/voxels. More fills thin plain parts, and domes plain lids.
+# The most that silhouettes press outward, as a curvature in 1/voxels. More fills thin plain parts, and domes lids.
 MAX_PRESSURE = 0.4
 # Steps of regularisation in each round. More flatten wider plain parts, at a cost in time.
 STEPS = 50

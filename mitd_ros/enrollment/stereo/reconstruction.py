@@ -10,6 +10,7 @@ from mitd_ros.enrollment.stereo.crops import Crops, Photos, depth_in_photo
 from mitd_ros.enrollment.stereo.fusion import fuse
 from mitd_ros.enrollment.stereo.inputs import MIN_VIEWS, checked_photos, checked_points
 from mitd_ros.enrollment.stereo.locating import frame_object
+from mitd_ros.enrollment.stereo.occlusion import without_occluders
 from mitd_ros.enrollment.stereo.segmentation import NO_SURFACE
 from mitd_ros.enrollment.stereo.surfels import Surfels, match_views
 from mitd_ros.errors import EnrollmentError
@@ -65,17 +66,20 @@ def _reconstruct(photos: Photos, points: np.ndarray | None, progress: Callable[[
     crops = frame_object(photos, points, lambda done: progress(0.2 * done))
     surfels = match_views(crops, lambda done: progress(0.2 + 0.4 * done))
     trusted = _agreeing_views(surfels)
-    depths = fuse(crops, surfels, trusted)
+    depths, errors = _fuse_and_check(crops, surfels, trusted)
     progress(0.9)
-    errors = residuals(crops, depths, trusted)
     if (errors[trusted] > MAX_RESIDUAL).any():
         trusted = trusted[~(errors[trusted] > MAX_RESIDUAL)]
         _require_enough(len(trusted), len(crops))
-        depths = fuse(crops, surfels, trusted)
-        errors = residuals(crops, depths, trusted)
-    shape = _assemble(photos, crops, depths, errors, trusted)
+        depths, errors = _fuse_and_check(crops, surfels, trusted)
+    shape = _assemble(photos, crops, without_occluders(crops, depths, trusted), errors, trusted)
     progress(1.0)
     return shape
+
+
+def _fuse_and_check(crops: Crops, surfels: Surfels, trusted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    depths = fuse(crops, surfels, trusted)
+    return depths, residuals(crops, depths, trusted)
 
 
 def _agreeing_views(surfels: Surfels) -> np.ndarray:

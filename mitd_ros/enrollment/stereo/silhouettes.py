@@ -51,7 +51,7 @@ class Silhouettes:
 
 def _colour_bins(crops: Crops) -> np.ndarray:
     """The histogram bin of every pixel."""
-    pixels = np.stack([cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb) for image in crops.colour])
+    pixels: np.ndarray = np.stack([cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb) for image in crops.colour])
     luma, red, blue = (
         (np.arange(256, dtype=np.int32) * count >> 8)[pixels[..., channel]]
         for channel, count in enumerate((_LUMA_BINS, _CHROMA_BINS, _CHROMA_BINS))

@@ -48,7 +48,7 @@ def match_views(crops: Crops, progress: Callable[[float], None]) -> Surfels:
 
 def _lift(planes: np.ndarray, k: np.ndarray, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The points and outward normals of a view's planes."""
-    pixels = np.dstack(np.indices(planes.shape[:2])[::-1]) * STRIDE
+    pixels = np.indices(planes.shape[:2])[::-1].transpose(1, 2, 0) * STRIDE
     seen = rays(k, pixels) / np.maximum(planes[..., :1], 1e-6)
     offset = planes[..., 0] - (planes[..., 1:] * pixels).sum(axis=2)
     return (seen - pose[:3, 3]) @ pose[:3, :3], -unit(np.dstack([planes[..., 1:], offset]) @ k) @ pose[:3, :3]
