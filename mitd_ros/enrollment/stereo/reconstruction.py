@@ -9,7 +9,7 @@ from mitd_ros.enrollment.stereo.consistency import residuals
 from mitd_ros.enrollment.stereo.crops import Crops, Photos, depth_in_photo
 from mitd_ros.enrollment.stereo.fusion import fuse
 from mitd_ros.enrollment.stereo.inputs import MIN_VIEWS, checked_photos, checked_points
-from mitd_ros.enrollment.stereo.locating import frame_object
+from mitd_ros.enrollment.stereo.locating import frame_object, require_relief, require_whole
 from mitd_ros.enrollment.stereo.occlusion import without_occluders
 from mitd_ros.enrollment.stereo.segmentation import NO_SURFACE
 from mitd_ros.enrollment.stereo.surfels import Surfels, match_views
@@ -17,8 +17,9 @@ from mitd_ros.errors import EnrollmentError
 
 # Of the typical view's share of matches that others confirm. A view with less does not shape the object.
 MIN_RELATIVE_AGREEMENT = 0.3
-# Pixels of a crop. More keeps views with rough poses, whose templates then give rough poses.
-MAX_RESIDUAL = 1.0
+# A view's residual may be so many times the typical one, within these bounds in pixels of a crop.
+# More keeps views with rough poses, whose templates then give rough poses.
+MAX_RELATIVE_RESIDUAL, RESIDUAL_BOUNDS = 2.5, (1.0, 1.6)
 # When fewer of the views fit, those that do cannot be trusted either.
 MIN_FITTING = 0.5
 
@@ -65,13 +66,17 @@ def reconstruct_depths(
 def _reconstruct(photos: Photos, points: np.ndarray | None, progress: Callable[[float], None]) -> Shape:
     crops = frame_object(photos, points, lambda done: progress(0.2 * done))
     surfels = match_views(crops, lambda done: progress(0.2 + 0.4 * done))
+    if points is not None:
+        require_relief(crops, surfels)
     trusted = _agreeing_views(surfels)
     depths, errors = _fuse_and_check(crops, surfels, trusted)
     progress(0.9)
-    if (errors[trusted] > MAX_RESIDUAL).any():
-        trusted = trusted[~(errors[trusted] > MAX_RESIDUAL)]
+    misfits = errors[trusted] > _residual_limit(errors)
+    if misfits.any():
+        trusted = trusted[~misfits]
         _require_enough(len(trusted), len(crops))
         depths, errors = _fuse_and_check(crops, surfels, trusted)
+    require_whole(photos, crops, depths)
     shape = _assemble(photos, crops, without_occluders(crops, depths, trusted), errors, trusted)
     progress(1.0)
     return shape
@@ -82,24 +87,29 @@ def _fuse_and_check(crops: Crops, surfels: Surfels, trusted: np.ndarray) -> tupl
     return depths, residuals(crops, depths, trusted)
 
 
+def _residual_limit(errors: np.ndarray) -> float:
+    typical = 0 if np.isnan(errors).all() else np.nanmedian(errors)
+    return float(np.clip(MAX_RELATIVE_RESIDUAL * typical, *RESIDUAL_BOUNDS))
+
+
 def _agreeing_views(surfels: Surfels) -> np.ndarray:
     shares = surfels.confirmed.sum(axis=(1, 2)) / np.maximum(surfels.matched.sum(axis=(1, 2)), 1)
     return np.flatnonzero(shares >= MIN_RELATIVE_AGREEMENT * np.median(shares))
 
 
 def _assemble(photos: Photos, crops: Crops, depths: np.ndarray, errors: np.ndarray, trusted: np.ndarray) -> Shape:
-    in_pixels, left_out = errors / crops.from_photo[:, 0, 0], {}
+    in_pixels, limit, left_out = errors / crops.from_photo[:, 0, 0], _residual_limit(errors), {}
     for view, error in enumerate(errors):
         if not depths[view].any():
             left_out[view] = "by its pose it does not show the object"
-        elif error > MAX_RESIDUAL:
+        elif error > limit:
             left_out[view] = (
                 f"it lies {in_pixels[view]:.1f} pixels or more from where the other views put it; "
                 "its pose may be wrong, or the object moved or was hidden"
             )
         elif np.isnan(error) and view not in trusted:
             left_out[view] = "it shares too little with the other views to check its pose"
-    fitting = errors <= MAX_RESIDUAL
+    fitting = errors <= limit
     _require_enough(int(fitting.sum()), len(crops))
     shape = photos.images[0].shape
     maps = [

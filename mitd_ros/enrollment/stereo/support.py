@@ -10,6 +10,8 @@ MIN_ON, MAX_UNDER, MIN_ABOVE = 0.03, 0.03, 0.03
 MIN_BEYOND = 0.25
 # The share of cameras above it. The rest allows for wrong poses, and for views that are level with it.
 MIN_CAMERAS = 0.8
+# The share of points near one plane that makes them flat. Less takes a thin object on a wide table for flat.
+MIN_FLAT = 0.9
 _HYPOTHESES, _SAMPLE = 200, 3000
 
 
@@ -35,6 +37,12 @@ def find_support(
             if on.mean() > most and beyond[on].mean() > MIN_BEYOND and _bears(plane, points, cameras, tolerance):
                 best, most = plane, on.mean()
     return best
+
+
+def is_flat(points: np.ndarray, pixel: float) -> bool:
+    """Whether nearly all of `points` lie in one plane."""
+    plane = _fit(points, np.ones(3))
+    return bool((np.abs(heights(plane, points)) < 2 * THICKNESS * pixel).mean() > MIN_FLAT)
 
 
 def heights(plane: np.ndarray, points: np.ndarray) -> np.ndarray:

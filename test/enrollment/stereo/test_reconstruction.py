@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from cuboid_photos import DIAGONAL, HALF, K, pose_at, shoot
+from cuboid_photos import DIAGONAL, HALF, SHAPE, TABLE, K, draw, pose_at, shoot
 
 from mitd_ros.enrollment.stereo import reconstruct_depths
 from mitd_ros.errors import EnrollmentError
@@ -122,3 +122,13 @@ def test_bad_arguments_are_named(change, message):
     views = shoot(False, 3, 12)
     with pytest.raises(EnrollmentError, match=message):
         reconstruct_depths(**{"images": views.images, "k": K, "poses": views.poses, "boxes": views.boxes, **change})
+
+
+def test_a_bare_table_is_not_taken_for_an_object():
+    poses = [pose_at(20 * view, 50) for view in range(8)]
+    images = [draw(TABLE, pose, np.zeros((*SHAPE, 3), np.uint8))[0] for pose in poses]
+    with pytest.raises(EnrollmentError, match="surroundings"):
+        reconstruct_depths(images, K, poses, [None] * len(poses))
+    points = np.random.default_rng(0).uniform(-1, 1, (50, 3)) * (0.03, 0.03, 0) - (0, 0, HALF[2])
+    with pytest.raises(EnrollmentError, match="surroundings"):
+        reconstruct_depths(images, K, poses, [(100, 100, 120, 100)] * len(poses), points)
