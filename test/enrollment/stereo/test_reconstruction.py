@@ -28,7 +28,8 @@ def test_depths_cover_the_object_and_not_its_surroundings(walking):
     assert shape.left_out == {}
     assert 0 < shape.residual < 0.4
     assert shape.depths[0].dtype == np.float32
-    assert np.ptp(np.nonzero(shape.depths[0])[0]) == pytest.approx(views.boxes[0][3] - 1, rel=0.02)
+    # The top and the bottom of this view are corners, each of which is rounded off by up to two pixels.
+    assert np.ptp(np.nonzero(shape.depths[0])[0]) == pytest.approx(views.boxes[0][3] - 1, abs=4)
     assert done == sorted(done)
     assert done[-1] == 1
 
