@@ -1,0 +1,5 @@
+"""Structure from motion: the poses of photos taken in order round one object."""
+
+from mitd_ros.enrollment.sfm.recovery import Recovery, recover_poses
+
+__all__ = ["Recovery", "recover_poses"]
