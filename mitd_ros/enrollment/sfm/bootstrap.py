@@ -21,8 +21,8 @@ from mitd_ros.enrollment.sfm.geometry import (
     triangulate,
 )
 from mitd_ros.enrollment.sfm.model import MAX_ERROR, Model
-from mitd_ros.enrollment.sfm.photos import Disc, match
-from mitd_ros.enrollment.sfm.tracking import REACH, propagate, start_tracks
+from mitd_ros.enrollment.sfm.photos import Disc, match, still_mask
+from mitd_ros.enrollment.sfm.tracking import REACH, carry_back, propagate, start_tracks
 
 _MIN_TRACKS = 20  # through three views; fewer start on plainer objects, and by chance
 _MOST_MISSES = 2  # views in a row that may be blurred or covered
@@ -36,21 +36,33 @@ _BEHIND_FRONT = 0.4  # object radii from the side first seen to the middle
 
 def bootstrap(model: Model, disc: Disc, order: Sequence[int]) -> bool:
     """Join the first view, whose object is at `disc`, and two of those that follow in `order`."""
-    model.count, model.weights[:] = 0, 0
-    start_tracks(model, 0, disc, np.empty((0, 2)))
     chain, misses = [0], 0
     for view in order:
-        last = chain[-1]
-        pair = match(model.photos[last], model.photos[view], disc, REACH)
-        if len(propagate(model, last, view, pair, model.seen_in(last))) < _MIN_TRACKS:
-            model.weights[view], misses = 0, misses + 1
-            if misses > _MOST_MISSES:
-                break
-            continue
-        chain, misses = [*chain, view], 0
-        if len(chain) > 2 and _start(model, disc, [0, chain[len(chain) // 2], view]):
-            return True
+        if _carry(model, disc, chain, view):
+            chain, misses = [*chain, view], 0
+            if len(chain) > 2 and _start(model, disc, [0, chain[len(chain) // 2], view]):
+                return True
+        elif (misses := misses + 1) > _MOST_MISSES:
+            break
     return False
+
+
+def _carry(model: Model, disc: Disc, chain: list[int], view: int) -> bool:
+    """Carry the tracks on to a view. The first two views of the chain start them."""
+    last, photos = chain[-1], model.photos
+    pair = match(photos[last], photos[view], disc, REACH)
+    if last == 0:
+        model.keep(np.empty(0, int))
+        start_tracks(model, 0, disc, np.empty((0, 2)), still_mask(photos[0], photos[view], pair))
+    if np.count_nonzero(model.weights[0, propagate(model, last, view, pair, model.seen_in(last))]) < _MIN_TRACKS:
+        model.weights[view] = 0
+        return False
+    if last == 0:
+        pair = match(photos[view], photos[0], disc, REACH)
+        taken = model.pixels[view, model.seen_in(view)]
+        born = start_tracks(model, view, disc, taken, still_mask(photos[view], photos[0], pair))
+        carry_back(model, view, 0, pair, born)
+    return True
 
 
 def _start(model: Model, disc: Disc, views: list[int]) -> bool:
@@ -72,6 +84,7 @@ def _start(model: Model, disc: Disc, views: list[int]) -> bool:
     best.poses[:, :3, 3] = in_camera(best.poses, centre) / radius  # the object becomes the unit ball
     model.poses[views], model.joined[views] = best.poses, True
     model.weights[~model.joined] = 0
+    model.keep(np.flatnonzero(model.joined[model.births[: model.count]]))
     model.place_points(0)
     return True
 

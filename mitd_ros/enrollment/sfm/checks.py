@@ -1,5 +1,7 @@
 """What a reconstruction has to pass before it is believed."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from mitd_ros.enrollment.sfm.bundle import deviations, squared_errors
@@ -33,7 +35,7 @@ def meets_across_gap(model: Model, forward: np.ndarray, backward: np.ndarray) ->
     If not, the last photo only looked like the first.
     """
     last, first, joined = forward.max(), backward.min(), np.flatnonzero(model.joined)
-    usual = np.median([model.degrees_from(model.poses[a])[b] for a, b in zip(joined, joined[1:], strict=False)])
+    usual = np.median([model.degrees_from(model.poses[a])[b] for a, b in pairwise(joined)])
     return bool(model.degrees_from(model.poses[last])[first] < MAX_STEP + usual * max(first - last - 1, 0))
 
 

@@ -11,7 +11,7 @@ from mitd_ros.enrollment.sfm.geometry import resect
 from mitd_ros.enrollment.sfm.model import Model
 from mitd_ros.enrollment.sfm.photos import Pair, match, still_mask
 from mitd_ros.enrollment.sfm.prediction import observe_from
-from mitd_ros.enrollment.sfm.tracking import REACH, flow_between, propagate, start_tracks
+from mitd_ros.enrollment.sfm.tracking import REACH, carry_back, propagate, start_tracks
 
 MIN_INLIERS = 15
 """Points that fix a view. Fewer join plainer sides, and wrong ones."""
@@ -19,7 +19,7 @@ MAX_STEP = 55.0
 """Degrees round the object between views that are joined. More admits the same print on another side."""
 MOST_SKIPPED = 2
 """Views in a row that may be passed over."""
-_MIN_INLIER_SHARE = 0.3  # of the points that were matched; less admits a label that only resembles another
+_MIN_INLIER_SHARE = 0.6  # of the points that were matched; less admits a label that only resembles another
 _FRESH = 20.0  # degrees from its birth within which a track needs no successor beside it; less costs time
 _WINDOW = 3  # views adjusted after each join
 _GROWTH = 1.5  # of the number of views, after which all are adjusted
@@ -81,21 +81,10 @@ def _observe_moving(model: Model, view: int, anchor: int, pose: np.ndarray, pair
 def _extend(model: Model, view: int, anchor: int) -> None:
     """Give a joined view tracks of its own, with depths from its anchor, and adjust it with its neighbours."""
     degrees, tracks = model.degrees_from(model.poses[view]), model.seen_in(view)
-    if not (model.births[: model.count] == view).any():
-        backdrop = pair_of(model, view, anchor)
-        fresh = tracks[degrees[model.births[tracks]] < _FRESH]
-        start_tracks(
-            model,
-            view,
-            model.disc(view),
-            model.pixels[view, fresh],
-            still_mask(model.photos[view], model.photos[anchor], backdrop),
-        )
-        both = tracks[model.placed[tracks] & (model.weights[anchor, tracks] > 0)]
-        for seeds in (flow_between(model, view, anchor, both), backdrop.seeds):
-            propagate(
-                model, view, anchor, backdrop._replace(seeds=seeds), np.flatnonzero(model.births[: model.count] == view)
-            )
+    if view not in model.births[: model.count]:
+        pair, fresh = pair_of(model, view, anchor), tracks[degrees[model.births[tracks]] < _FRESH]
+        still = still_mask(model.photos[view], model.photos[anchor], pair)
+        carry_back(model, view, anchor, pair, start_tracks(model, view, model.disc(view), model.pixels[view, fresh], still))
     model.place_points(view)
-    model.refine(3, np.argsort(degrees)[:_WINDOW])
+    model.refine(3, np.argsort(degrees)[: min(_WINDOW, model.joined.sum())])
     model.prune(model.placed_in(view))

@@ -28,7 +28,7 @@ def close_loops(model: Model) -> None:
 def densify(model: Model) -> None:
     """Seek in each view the points that were born in the nearest ones."""
     for view in np.flatnonzero(model.joined):
-        nearest = np.argsort(model.degrees_from(model.poses[view]))[: _NEIGHBOURS + 1]
+        nearest = np.argsort(model.degrees_from(model.poses[view]))[: min(_NEIGHBOURS + 1, model.joined.sum())]
         tracks = np.flatnonzero(model.placed & np.isin(model.births, nearest))
         found = observe_from(model, view, model.poses[view], tracks)
         model.weights[view, found[model.errors(view, found) > 2 * MAX_ERROR]] = 0

@@ -19,7 +19,7 @@ class Model:
     """A track is a patch of the view in which it was born. Every observation aligns that patch, so none drifts."""
 
     def __init__(self, photos: list[Photo], k: np.ndarray, free_focal: bool) -> None:
-        views, room = len(photos), (len(photos) + 2) * MOST_TRACKS_A_VIEW
+        views, room = len(photos), len(photos) * MOST_TRACKS_A_VIEW
         self.photos, self.k, self.free_focal = photos, k, free_focal
         self.poses, self.joined = np.tile(np.eye(4), (views, 1, 1)), np.zeros(views, bool)
         self.centre, self.radius = np.zeros(3), 1.0  # of a ball that about holds the object
@@ -35,6 +35,13 @@ class Model:
         self.patches.samples[new], self.patches.inverse_hessians[new] = patches
         self.warps[view, new, :, :2], self.pixels[view, new] = np.eye(2), pixels
         self.births[new], self.weights[view, new], self.count = view, weight, new.stop
+
+    def keep(self, tracks: np.ndarray) -> None:
+        """Forget all other tracks, and number these anew. For use before any is placed."""
+        self.count = len(tracks)
+        for array in (*self.patches, self.births, self.warps.swapaxes(0, 1), self.weights.T):
+            array[: self.count] = array[tracks]
+        self.weights[:, self.count :] = 0
 
     def seen_in(self, view: int) -> np.ndarray:
         return np.flatnonzero(self.weights[view])
@@ -89,13 +96,13 @@ class Model:
         bundle, _ = adjust(*self.bundle(tracks), free, free_focal=free_focal, iterations=iterations, sigmas=sigmas)
         self.k, self.poses, self.points[tracks] = bundle
 
-    def prune(self, tracks: np.ndarray | None = None) -> None:
-        """Drop the observations that do not fit, and the points that are left with one."""
+    def prune(self, tracks: np.ndarray | None = None, least_views: int = 2) -> None:
+        """Drop the observations that do not fit, and the points that are left with too few."""
         tracks = np.flatnonzero(self.placed) if tracks is None else tracks
         bundle, seen = self.bundle(tracks)
         bad = ~(squared_errors(bundle, seen) < MAX_ERROR**2)
         self.weights[seen.views[bad], tracks[seen.points[bad]]] = 0
-        self.placed[tracks[np.count_nonzero(self.weights[:, tracks], axis=0) < 2]] = False
+        self.placed[tracks[np.count_nonzero(self.weights[:, tracks], axis=0) < least_views]] = False
 
     def remove(self, views: np.ndarray) -> None:
         self.joined[views], self.weights[views] = False, 0

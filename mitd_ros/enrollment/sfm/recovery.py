@@ -110,8 +110,8 @@ def _join(model: Model, region: np.ndarray, order: list[int], report: Callable[[
 def _polish(model: Model) -> dict[int, str]:
     model.refine(6)
     loops.densify(model)
-    model.refine(6)
-    model.prune()
+    model.refine(4)
+    model.prune(least_views=3)  # two views cannot expose a mismatch along the epipolar line
     model.refine(4)
     uncertain = checks.uncertain_views(model)
     model.remove(uncertain)

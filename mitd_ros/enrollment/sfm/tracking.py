@@ -18,10 +18,11 @@ _MAX_STRETCH = 3.0  # of a patch along any direction, either way; beyond it one 
 _NEIGHBOURHOOD = 40.0  # pixels over which a match predicts another; more bridges plain areas, and fails more often
 _WAVES, _TRIES = 6, 3  # rounds of propagation, and alignments that one track may cost
 _LEAST_SIGMA = 0.12  # pixels; what an affine warp misses of a real surface
+_MOST_SIGMA = 0.4  # pixels; more keeps patches that are little but an edge, and match anywhere along it
 _CORRELATED = 8.0  # pixels of a smoothed patch that count as one sample of noise
 
 
-def start_tracks(model: Model, view: int, disc: Disc, taken: np.ndarray, still: np.ndarray | None = None) -> None:
+def start_tracks(model: Model, view: int, disc: Disc, taken: np.ndarray, still: np.ndarray | None) -> np.ndarray:
     """At the best corners in and round the disc that are not near the `taken` pixels, nor on the mask `still`."""
     layers = with_gradients(model.photos[view].grey)
     pixels = _corners(model.photos[view].grey, taken, still)
@@ -29,14 +30,22 @@ def start_tracks(model: Model, view: int, disc: Disc, taken: np.ndarray, still: 
     near = pixels[inside][: MOST_TRACKS_A_VIEW - surround]
     pixels = np.vstack([near, pixels[~inside & disc.holds(pixels, REACH)][:surround]])
     model.add_tracks(view, pixels, cut(layers, pixels), _LEAST_SIGMA**-2)
+    return np.arange(model.count - len(pixels), model.count)
+
+
+def carry_back(model: Model, view: int, anchor: int, pair: Pair, tracks: np.ndarray) -> None:
+    """Carry a view's new tracks to an earlier one, from the tracks that both see and then from the pair's seeds."""
+    both = np.flatnonzero(model.weights[[view, anchor]].all(0) & (model.placed | ~model.joined[view]))
+    for seeds in (flow_between(model, view, anchor, both), pair.seeds):
+        propagate(model, view, anchor, pair._replace(seeds=seeds), tracks)
 
 
 def observe(model: Model, view: int, tracks: np.ndarray, warps: np.ndarray) -> np.ndarray:
     """Align tracks in a view from the given warps, and record those that match. Gives which did."""
     warps, zncc = align(model.patches, tracks, model.photos[view].grey, warps)
-    good = (zncc > _MIN_ZNCC) & is_plausible(warps)
-    variance = _LEAST_SIGMA**2 + _CORRELATED * position_variance(model.patches, tracks[good], zncc[good])
-    model.warps[view, tracks[good]], model.weights[view, tracks[good]] = warps[good], 1 / variance
+    variance = _LEAST_SIGMA**2 + _CORRELATED * position_variance(model.patches, tracks, zncc)
+    good = (zncc > _MIN_ZNCC) & (variance < _MOST_SIGMA**2) & is_plausible(warps)
+    model.warps[view, tracks[good]], model.weights[view, tracks[good]] = warps[good], 1 / variance[good]
     return good
 
 
