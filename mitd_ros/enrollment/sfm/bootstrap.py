@@ -30,6 +30,7 @@ _MIN_DEGREES = 12.0  # between the outer views; less leaves the depth of the rel
 _DIFFERENT = 5.0  # degrees between two motions that are rivals
 _MARGIN = 1.15  # the cost of a rival over that of the best; more waits for a wider baseline
 _WORST_COST = 3.0  # of one observation, so that outliers count alike under every motion
+_ANNEALING = (8.0, 2.0)  # sigmas of the loss; a narrow one alone crawls from a rough start
 _MOST_TRIED = 200  # tracks on which motions are compared
 _BEHIND_FRONT = 0.4  # object radii from the side first seen to the middle
 
@@ -68,33 +69,34 @@ def _carry(model: Model, disc: Disc, chain: list[int], view: int) -> bool:
 def _start(model: Model, disc: Disc, views: list[int]) -> bool:
     tracks = np.flatnonzero(model.weights[views].all(0))
     tracks = tracks[:: len(tracks) // _MOST_TRIED + 1]
-    pixels, weights = model.pixels[np.ix_(views, tracks)].astype(float), model.weights[np.ix_(views, tracks)]
-    best = _best_fit(model.k, pixels, weights) if len(tracks) >= _MIN_TRACKS else None
+    pixels, weights = model.pixels[views][:, tracks].astype(float), model.weights[views][:, tracks]
+    best = _best_fit(model.k, pixels, weights, model.free_focal) if len(tracks) >= _MIN_TRACKS else None
     if best is None:
         return False
     fits = (squared_errors(best, Observations.of(pixels, weights)).reshape(-1, 3) < MAX_ERROR**2).all(1)
     on_object = fits & disc.holds(pixels[0])
     if on_object.sum() < _MIN_TRACKS:
         return False
-    depth = np.median(best.points[on_object, 2])
-    radius = depth * disc.radius / model.k[0, 0]
-    centre = rays(model.k, disc.centre) * (depth + _BEHIND_FRONT * radius)
+    depth = np.median(in_camera(best.poses[0], best.points[on_object])[:, 2])
+    radius = depth * disc.radius / best.k[0, 0]
+    centre = rays(best.k, disc.centre) * (depth + _BEHIND_FRONT * radius) - best.poses[0, :3, 3]
     if degrees_between(*(camera_centres(best.poses[::2]) - centre)) < _MIN_DEGREES:
         return False
     best.poses[:, :3, 3] = in_camera(best.poses, centre) / radius  # the object becomes the unit ball
-    model.poses[views], model.joined[views] = best.poses, True
+    model.k, model.poses[views], model.joined[views] = best.k, best.poses, True
     model.weights[~model.joined] = 0
     model.keep(np.flatnonzero(model.joined[model.births[: model.count]]))
     model.place_points(0)
     return True
 
 
-def _best_fit(k: np.ndarray, pixels: np.ndarray, weights: np.ndarray) -> Bundle | None:
+def _best_fit(k: np.ndarray, pixels: np.ndarray, weights: np.ndarray, free_focal: bool) -> Bundle | None:
     """For (3, n, 2) pixels. None if no motion fits, or two do."""
-    fits = [fit for pose in _motions(k, pixels[0], pixels[2]) if (fit := _fit(k, pose, pixels, weights))]
+    fits = [fit for pose in _motions(k, pixels[0], pixels[2]) if (fit := _fit(k, pose, pixels, weights, free_focal))]
     if not fits:
         return None
-    twin = _fit(k, _reversed(min(fits, key=lambda fit: fit[0])[1]), pixels, weights)
+    best = min(fits, key=lambda fit: fit[0])[1]
+    twin = _fit(best.k, _reversed(best), pixels, weights, free_focal)
     (cost, best), *others = sorted([*fits, twin] if twin else fits, key=lambda fit: fit[0])
     rivals = [other for other, bundle in others if degrees_turned(bundle.poses[2], best.poses[2]) > _DIFFERENT]
     return best if min(rivals, default=np.inf) > _MARGIN * cost else None
@@ -114,12 +116,14 @@ def _motions(k: np.ndarray, first: np.ndarray, last: np.ndarray) -> Iterator[np.
 
 def _reversed(bundle: Bundle) -> np.ndarray:
     """The last pose if the relief were mirrored in depth, which a distant camera cannot tell."""
-    middle, mirror = np.median(bundle.points, axis=0), np.diag([1.0, 1.0, -1.0])
+    mirror = np.diag([1.0, 1.0, -1.0])
     rotation = mirror @ bundle.poses[2, :3, :3] @ mirror
-    return pose_of(rotation, in_camera(bundle.poses[2], middle) - rotation @ middle)
+    return pose_of(rotation, bundle.poses[2, :3, 3] - rotation @ bundle.poses[0, :3, 3])
 
 
-def _fit(k: np.ndarray, last: np.ndarray, pixels: np.ndarray, weights: np.ndarray) -> tuple[float, Bundle] | None:
+def _fit(
+    k: np.ndarray, last: np.ndarray, pixels: np.ndarray, weights: np.ndarray, free_focal: bool
+) -> tuple[float, Bundle] | None:
     """The cost and the adjusted bundle that a guess at the last pose leads to."""
     poses = np.stack([np.eye(4), np.eye(4), last])
     if not np.isfinite(last).all():
@@ -130,6 +134,10 @@ def _fit(k: np.ndarray, last: np.ndarray, pixels: np.ndarray, weights: np.ndarra
     if inliers.sum() < 6:
         return None
     seen, free = Observations.of(pixels, weights * ahead), np.array([False, True, True])
-    bundle, _ = adjust(Bundle(k, poses, points), seen, free, free_focal=False, iterations=25)
+    middle = np.median(points[ahead], axis=0)
+    poses[:, :3, 3] = in_camera(poses, middle)
+    bundle = Bundle(k, poses, points - middle)
+    for sigmas in _ANNEALING:
+        bundle, _ = adjust(bundle, seen, free, free_focal=free_focal, iterations=20, sigmas=sigmas)
     seen = Observations.of(pixels, weights)
     return float(np.minimum(np.log1p(squared_errors(bundle, seen) * seen.weights), _WORST_COST).sum()), bundle

@@ -1,4 +1,8 @@
-"""Bundle adjustment: Levenberg-Marquardt on the Schur complement, with a Cauchy loss (Triggs et al. 2000)."""
+"""Bundle adjustment: Levenberg-Marquardt on the Schur complement, with a Cauchy loss (Triggs et al. 2000).
+
+A step of the focal length also moves every camera along its axis, so that what is at the world's origin keeps its size.
+With the origin in the object, that follows the valley in which focal length trades against distance.
+"""
 
 from typing import NamedTuple
 
@@ -69,7 +73,7 @@ def squared_errors(bundle: Bundle, seen: Observations) -> np.ndarray:
 
 
 def deviations(bundle: Bundle, seen: Observations, free: np.ndarray, free_focal: bool) -> tuple[np.ndarray, float]:
-    """Standard deviations: of each view's rotation in degrees, against the views that are held, and of the log focal."""
+    """Standard deviations of each rotation, in degrees against the views that are held, and of the log focal."""
     moving = np.append(np.repeat(free, 6), free_focal)
     hessian = _reduce(*bundle, *seen, 4.0, 1e-9)[0][np.ix_(moving, moving)]
     variances = np.zeros(len(moving))
@@ -89,7 +93,9 @@ def _stepped(bundle: Bundle, seen: Observations, system: _System, moving: np.nda
     for view in np.flatnonzero(moving[:-1:6]):
         turn, shift = change[6 * view : 6 * view + 6].reshape(2, 3)
         poses[view] = pose_of(cv2.Rodrigues(turn)[0] @ poses[view, :3, :3], poses[view, :3, 3] + shift)
-    k[:2, :2] *= np.exp(np.clip(change[-1], -1, 1))
+    zoom = np.exp(np.clip(change[-1], -1, 1))
+    k[:2, :2] *= zoom
+    poses[:, 2, 3] *= zoom
     _back_substitute(system.point_steps, system.couplings, seen.points, seen.views, change)
     return Bundle(k, poses, bundle.points + system.point_steps)
 
@@ -128,6 +134,7 @@ def _linearise(
         for i in range(3):
             row[7 + i] = row[3] * pose[0, i] + row[4] * pose[1, i] + row[5] * pose[2, i]
         row[10] = pixel[axis] - k[axis, 2] - row[6]
+        row[6] += row[5] * pose[2, 3]
     root = np.sqrt(weight / (1 + weight * (rows[0, 10] ** 2 + rows[1, 10] ** 2) / knee))
     for i in range(11):
         rows[0, i] *= root

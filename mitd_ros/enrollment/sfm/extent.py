@@ -86,4 +86,5 @@ def _without_strays(points: np.ndarray) -> np.ndarray:
         return points
     single = points.astype(np.float32)
     squared, _ = cv2.batchDistance(single, single, cv2.CV_32F, normType=cv2.NORM_L2SQR, K=_NEIGHBOUR + 1)
-    return points[squared[:, -1] <= _ISOLATED**2 * np.quantile(squared[:, -1], 0.75)]
+    spacing = np.sqrt(squared[:, -1], dtype=float)
+    return points[spacing <= _ISOLATED * np.quantile(spacing, 0.75)]

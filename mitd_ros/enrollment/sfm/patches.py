@@ -38,7 +38,8 @@ def cut(layers: np.ndarray, centres: np.ndarray, spacing: float = 1.0) -> Patche
     if not len(centres):
         return Patches(np.empty((0, 3, len(_U)), np.float32), np.empty((0, 6, 6)))
     x, y = (centres[:, :1] + spacing * _U).astype(np.float32), (centres[:, 1:] + spacing * _V).astype(np.float32)
-    samples = cv2.remap(layers, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).transpose(0, 2, 1).copy()
+    sampled = cv2.remap(layers, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    samples = np.ascontiguousarray(sampled.transpose(0, 2, 1), np.float32)
     samples[:, 0] -= samples[:, 0].mean(1, keepdims=True)
     samples[:, 1:] *= spacing
     samples /= np.linalg.norm(samples[:, 0], axis=1)[:, None, None] + 1e-6
@@ -101,7 +102,7 @@ def _correlate(samples: np.ndarray, values: np.ndarray, gradient: np.ndarray) ->
         x, y, xu, yu = x + along, y + down, xu + along * _U[i], yu + down * _U[i]
         xv, yv = xv + along * _V[i], yv + down * _V[i]
     gradient[0], gradient[1], gradient[2], gradient[3], gradient[4], gradient[5] = x, y, xu, yu, xv, yv
-    return zncc
+    return float(zncc)
 
 
 @step

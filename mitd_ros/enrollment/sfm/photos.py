@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mitd_ros.enrollment.sfm.patches import align, cut, with_gradients
+from mitd_ros.enrollment.sfm.patches import RADIUS, align, cut, with_gradients
 from mitd_ros.vision.features.sift import Features, Sift
 from mitd_ros.vision.retrieval.neighbours import MOST_COMPARED, nearest_of_all
 
@@ -39,6 +39,9 @@ class Flow(NamedTuple):
     warps: np.ndarray
     """(n, 2, 3): from an offset at the source to pixels of the other photo."""
 
+    def take(self, chosen: np.ndarray) -> "Flow":
+        return Flow(self.sources[chosen], self.warps[chosen])
+
 
 class Pair(NamedTuple):
     seeds: Flow
@@ -62,7 +65,8 @@ class Photo:
 
     @cached_property
     def features(self) -> Features:
-        return self._sift.extract(self._bytes, _BUDGET).take(np.s_[:MOST_COMPARED])  # type: ignore[arg-type]
+        features = self._sift.extract(self._bytes, _BUDGET)
+        return features.take(np.argsort(-features.strengths, kind="stable")[:MOST_COMPARED])
 
 
 def working_copies(images: Sequence[np.ndarray], region: np.ndarray) -> tuple[list[Photo], np.ndarray]:
@@ -74,9 +78,10 @@ def working_copies(images: Sequence[np.ndarray], region: np.ndarray) -> tuple[li
     return [Photo(image, (int(size[0]), int(size[1])), sift) for image in images], zoom
 
 
-def match(source: Photo, target: Photo, disc: Disc, reach: float) -> Pair:
-    """Seeds within `reach` radii of the object, which is at `disc` in the source."""
-    ours, theirs = _match_features(source.features, target.features)
+def match(source: Photo, target: Photo, disc: Disc, reach: float, avoided: np.ndarray | None = None) -> Pair:
+    """Seeds within `reach` radii of the object's `disc` in the source, and not at `avoided` pixels of the target."""
+    candidates = target.features if avoided is None else _away_from(avoided, target)
+    ours, theirs = _match_features(source.features, candidates)
     outside = ~disc.holds(ours[:, 0])
     backdrop = None if _unchanged(source, target, disc) else _backdrop(ours[outside, 0], theirs[outside, 0])
     pair = Pair(Flow(ours[:0, 0], np.empty((0, 2, 3))), backdrop)
@@ -88,6 +93,14 @@ def match(source: Photo, target: Photo, disc: Disc, reach: float) -> Pair:
     warps[..., :2] /= _SEED_SPACING
     good = (zncc > _SEED_ZNCC) & ~pair.moves_with_backdrop(ours[:, 0], warps[..., 2])
     return Pair(Flow(ours[good, 0], warps[good]), backdrop)
+
+
+def _away_from(pixels: np.ndarray, photo: Photo) -> Features:
+    covered = np.zeros(photo.grey.shape, np.uint8)
+    for x, y in pixels.astype(int).tolist():
+        cv2.circle(covered, (x, y), 2 * RADIUS, (1,), cv2.FILLED)
+    columns, rows = photo.features.affine_frames[:, 0].astype(int).T
+    return photo.features.take(covered[rows, columns] == 0)
 
 
 def _match_features(ours: Features, theirs: Features) -> tuple[np.ndarray, np.ndarray]:
@@ -104,7 +117,7 @@ def _unchanged(source: Photo, target: Photo, disc: Disc) -> bool:
     """Whether the object has paused, so that being still does not tell the backdrop from it."""
     side = max(int(disc.radius), 1)
     a, b = (cv2.getRectSubPix(photo.grey, (side, side), tuple(disc.centre.tolist())) for photo in (source, target))
-    return bool(np.mean(np.abs(a - b) > _UNCHANGED) < 0.01)
+    return bool(np.mean(np.abs(a - b * a.mean() / max(b.mean(), 1)) > _UNCHANGED) < 0.01)
 
 
 def _backdrop(sources: np.ndarray, targets: np.ndarray) -> np.ndarray | None:

@@ -8,7 +8,7 @@ import numpy as np
 from mitd_ros.enrollment.sfm import checks, extent, loops
 from mitd_ros.enrollment.sfm.bootstrap import bootstrap
 from mitd_ros.enrollment.sfm.geometry import project
-from mitd_ros.enrollment.sfm.joining import join_in_order
+from mitd_ros.enrollment.sfm.joining import fill_gaps, join_in_order
 from mitd_ros.enrollment.sfm.model import Model
 from mitd_ros.enrollment.sfm.photos import Disc, working_copies
 from mitd_ros.errors import EnrollmentError
@@ -62,6 +62,7 @@ def recover_poses(
     order = [view for view in range(1, len(images)) if images[view].shape[:2] == images[0].shape[:2]]
     reasons = {view: _UNMATCHED if view in order else _OTHER_SIZE for view in range(1, len(images))}
     reasons |= _join(model, outlines[0], order, lambda: tell(_JOINING_SHARE * float(model.joined.mean())))
+    fill_gaps(model, order)
     loops.close_loops(model)
     tell((1 + _JOINING_SHARE) / 2)
     reasons |= _polish(model)
