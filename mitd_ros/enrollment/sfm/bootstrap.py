@@ -30,8 +30,9 @@ _MIN_DEGREES = 12.0  # between the outer views; less leaves the depth of the rel
 _DIFFERENT = 5.0  # degrees between two motions that are rivals
 _MARGIN = 1.15  # the cost of a rival over that of the best; more waits for a wider baseline
 _WORST_COST = 3.0  # of one observation, so that outliers count alike under every motion
+_EPIPOLAR_PIXELS, _PLANE_PIXELS = 0.7, 1.5  # for RANSAC; more lets two faces pass for one
 _ANNEALING = (8.0, 2.0)  # sigmas of the loss; a narrow one alone crawls from a rough start
-_MOST_TRIED = 200  # tracks on which motions are compared
+_MOST_TRIED = 200  # tracks on which motions are compared; more cost time
 _BEHIND_FRONT = 0.4  # object radii from the side first seen to the middle
 
 
@@ -104,10 +105,10 @@ def _best_fit(k: np.ndarray, pixels: np.ndarray, weights: np.ndarray, free_focal
 
 def _motions(k: np.ndarray, first: np.ndarray, last: np.ndarray) -> Iterator[np.ndarray]:
     """Those of the essential matrix and of the dominant plane."""
-    essential, inliers = cv2.findEssentialMat(first, last, k, cv2.RANSAC, 0.999, 0.7)
+    essential, inliers = cv2.findEssentialMat(first, last, k, cv2.RANSAC, 0.999, _EPIPOLAR_PIXELS)
     if essential is not None and len(essential) >= 3:
         yield pose_of(*cv2.recoverPose(essential[:3], first, last, k, mask=inliers)[1:3])
-    homography, _ = cv2.findHomography(first, last, cv2.RANSAC, 1.5)
+    homography, _ = cv2.findHomography(first, last, cv2.RANSAC, _PLANE_PIXELS)
     if homography is not None:
         for rotation, shift, normal in zip(*cv2.decomposeHomographyMat(homography, k)[1:], strict=True):
             if rays(k, first.mean(0)) @ normal.ravel() > 0:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mitd_ros.enrollment.sfm.geometry import camera_centres, degrees_between, project, resect, triangulate
+from mitd_ros.enrollment.sfm.geometry import project, resect, triangulate
 from mitd_ros.enrollment.sfm.model import MAX_ERROR, Model
 from mitd_ros.enrollment.sfm.photos import Flow, Pair, match, still_mask
 from mitd_ros.enrollment.sfm.prediction import observe_from
@@ -20,14 +20,14 @@ MIN_INLIERS = 15
 MAX_STEP = 55.0
 """Degrees round the object from the last view, and from where its motion leads. More admits sides that look alike."""
 MOST_SKIPPED = 2
-"""Views in a row that may be passed over."""
+"""Views in a row that may be passed over. More make hopeless input slower to refuse."""
 _MIN_INLIER_SHARE = 0.6  # of the points that were matched; less admits a label that only resembles another
 _PLENTY = 60  # inliers below which the last motion is tried as well as the seeds; more only costs time
 _SURPRISING = 20.0  # degrees; less searches twice at every uneven step
-_MISLED = 0.3  # share of seeds that miss known poses, above which a copy of the print drew them; less costs time
+_MISLED = 0.3  # share of matches that miss the pose, above which a copy of the print is suspected; less costs time
 _FRESH = 20.0  # degrees from its birth within which a track needs no successor beside it; less costs time
-_WINDOW = 3  # views adjusted after each join
-_GROWTH = 1.5  # of the number of views, after which all are adjusted
+_WINDOW = 3  # views adjusted after each join; more drift less and cost time
+_GROWTH = 1.5  # of the number of views, after which all are adjusted; less costs time
 
 
 class _Sighting(NamedTuple):
@@ -71,7 +71,7 @@ def pair_of(model: Model, source: int, target: int, avoided: np.ndarray | None =
 
 
 def _locate(model: Model, view: int, anchor: int, chain: list[int]) -> bool:
-    """Find a view's pose from the points of its anchor.
+    """Find a view's pose from the points of its anchor. `chain` holds the views joined before it, in order.
 
     A pose that the last motion did not lead to expect may come from the same print on the next side. Then the rest of
     the picture is searched too, and the less surprising pose is taken.
@@ -103,26 +103,41 @@ def _sight(model: Model, view: int, anchor: int, expected: np.ndarray, avoided: 
     """Match from seeds that are away from the `avoided` pixels of the view. The model is left as it was."""
     pair = pair_of(model, anchor, view, avoided)
     propagate(model, anchor, view, pair, model.seen_in(anchor))
-    pose, inliers = _resect(model, view)
+    pose, inliers = _resect(model, view, expected)
     if inliers.sum() < _PLENTY:
         _observe_moving(model, view, anchor, expected, pair)
-        pose, inliers = _resect(model, view)
+        pose, inliers = _resect(model, view, expected)
     found = None
     if inliers.sum() >= MIN_INLIERS and inliers.mean() > _MIN_INLIER_SHARE:
         model.weights[view, model.placed_in(view)[~inliers]] = 0
         _observe_moving(model, view, anchor, pose, pair)
-        pose, inliers = _resect(model, view)
+        pose, inliers = _resect(model, view, expected)
         model.weights[view, model.placed_in(view)[~inliers]] = 0
-        tracks, directions = model.seen_in(view), camera_centres(np.stack([pose, expected])) - model.centre
-        surprise = float(degrees_between(*directions))
+        tracks, surprise = model.seen_in(view), model.degrees_apart(pose, expected)
         found = _Sighting(pose, surprise, tracks, model.warps[view, tracks], model.weights[view, tracks])
     model.weights[view] = 0
     return found if inliers.sum() >= MIN_INLIERS else None
 
 
-def _resect(model: Model, view: int) -> tuple[np.ndarray, np.ndarray]:
+def _resect(model: Model, view: int, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A pose, and which of the view's points agree.
+
+    Where the outliers agree on a quite different pose, a print is repeated: the more surprising matches are dropped.
+    """
     tracks = model.placed_in(view)
-    return resect(model.k, model.points[tracks], model.pixels[view, tracks])
+    pose, inliers = resect(model.k, model.points[tracks], model.pixels[view, tracks])
+    rest = tracks[~inliers]
+    if len(rest) < max(MIN_INLIERS, _MISLED * len(tracks)):
+        return pose, inliers
+    other, agree = resect(model.k, model.points[rest], model.pixels[view, rest])
+    margin = model.degrees_apart(pose, expected) - model.degrees_apart(other, expected)
+    if agree.sum() < MIN_INLIERS or abs(margin) < _SURPRISING:
+        return pose, inliers
+    ours, theirs = tracks[inliers], rest[agree]
+    if margin > 0:
+        pose, ours, theirs = other, theirs, ours
+    model.weights[view, theirs] = 0
+    return pose, np.isin(model.placed_in(view), ours)
 
 
 def _observe_moving(model: Model, view: int, anchor: int, pose: np.ndarray, pair: Pair) -> None:

@@ -66,6 +66,10 @@ class Model:
         """How far round the object each view is from a pose. Infinite for those not joined."""
         return np.where(self.joined, degrees_between(self.directions(), camera_centres(pose) - self.centre), np.inf)
 
+    def degrees_apart(self, pose: np.ndarray, other: np.ndarray) -> float:
+        """Round the object."""
+        return float(degrees_between(camera_centres(pose) - self.centre, camera_centres(other) - self.centre))
+
     def errors(self, view: int, tracks: np.ndarray) -> np.ndarray:
         return np.linalg.norm(
             project(self.k, self.poses[view], self.points[tracks]) - self.pixels[view, tracks], axis=1

@@ -9,9 +9,9 @@ from mitd_ros.vision.simd.jit import kernel, step
 
 RADIUS = 7
 """Pixels. A larger patch is more distinct, and lies across more creases and outlines."""
-_ITERATIONS = 12
+_ITERATIONS, _PATIENCE = 12, 4  # more reach further, at the cost of time
 _CONVERGED = 0.03  # pixels of the last step; less costs iterations that noise undoes
-_HOPELESS = 0.55  # ZNCC after four iterations; more saves time and loses distant starts
+_HOPELESS = 0.55  # ZNCC after `_PATIENCE` iterations; more saves time and loses distant starts
 _DAMPING = 0.02  # of the affine terms, which a simple corner does not fix; more slows their convergence
 _GRID = np.mgrid[-RADIUS : RADIUS + 1, -RADIUS : RADIUS + 1].reshape(2, -1)
 _V, _U = np.ascontiguousarray(_GRID[:, np.hypot(*_GRID) <= RADIUS + 0.1], np.float32)
@@ -134,7 +134,7 @@ def _align_all(
                 scores[n] = 0
                 break
             scores[n] = _correlate(samples[chosen[n]], values, gradient)
-            if iteration >= 4 and scores[n] < _HOPELESS:
+            if iteration >= _PATIENCE and scores[n] < _HOPELESS:
                 break
             if _update(warps[n], inverse_hessians[chosen[n]], gradient, change) < _CONVERGED:
                 break

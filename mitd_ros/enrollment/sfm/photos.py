@@ -19,6 +19,8 @@ _MOST_SEEDS = 300  # more only repeat what their neighbours propagate
 _SEED_SPACING, _SEED_ZNCC = 1.5, 0.8  # a seed is aligned on a wider patch, to recover tilt from a similarity
 _BACKDROP_MATCHES, _BACKDROP_SHARE = 15, 0.15  # fewer may be a part of the table that happens to move alike
 _UNCHANGED = 8  # grey levels that noise and compression explain
+_PAUSED = 0.01  # share of the object's pixels that change; more takes a plain object that turns for one at rest
+_SAME = 3.2  # mean grey levels of difference over half a patch; more masks plain parts of the object too
 STILL = 1.0
 """Pixels within which a match moves with the backdrop. More drops points of the object that are near its axis."""
 
@@ -117,7 +119,7 @@ def _unchanged(source: Photo, target: Photo, disc: Disc) -> bool:
     """Whether the object has paused, so that being still does not tell the backdrop from it."""
     side = max(int(disc.radius), 1)
     a, b = (cv2.getRectSubPix(photo.grey, (side, side), tuple(disc.centre.tolist())) for photo in (source, target))
-    return bool(np.mean(np.abs(a - b * a.mean() / max(b.mean(), 1)) > _UNCHANGED) < 0.01)
+    return bool(np.mean(np.abs(a - b * a.mean() / max(b.mean(), 1)) > _UNCHANGED) < _PAUSED)
 
 
 def _backdrop(sources: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
@@ -136,4 +138,4 @@ def still_mask(source: Photo, target: Photo, pair: Pair) -> np.ndarray | None:
         return None
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     same = cv2.warpAffine(target.grey, pair.backdrop, source.grey.shape[::-1], flags=flags)
-    return cv2.blur(cv2.absdiff(source.grey, same), (7, 7)) < _UNCHANGED / 2.5
+    return cv2.blur(cv2.absdiff(source.grey, same), (7, 7)) < _SAME

@@ -10,8 +10,8 @@ from mitd_ros.vision.simd.jit import kernel
 
 REACH = 1.6
 """Object radii within which corners are tracked. More takes in more of the table, at the cost of time."""
-_SPACING = 5  # pixels between corners; less only repeats the same patch
-_MIN_CORNER = 3.0  # squared grey levels a pixel along the weaker direction; less finds corners in noise
+_SPACING = 5  # pixels a side of the window that holds one corner; less only repeats the same patch
+_MIN_CORNER = 0.75  # squared grey levels a pixel along the weaker direction; less finds corners in noise
 _SURROUND_SHARE = 0.25  # of the new tracks, outside the object's disc
 _MIN_ZNCC = 0.85  # less carries tracks further round, with more that slide
 _MAX_STRETCH = 3.0  # of a patch along any direction, either way; beyond it one of the two views lacks the detail
@@ -88,15 +88,15 @@ def propagate(model: Model, source: int, target: int, pair: Pair, tracks: np.nda
 
 def _corners(grey: np.ndarray, taken: np.ndarray, still: np.ndarray | None) -> np.ndarray:
     """Shi and Tomasi's, strongest first."""
-    strength = cv2.cornerMinEigenVal(grey, 5) / 4
-    side = 2 * _SPACING - 1
+    strength = cv2.cornerMinEigenVal(grey, _SPACING) / 4  # as a mean squared gradient
+    window = np.ones((_SPACING, _SPACING), np.uint8)
     free = np.zeros(grey.shape, np.uint8)
     free[RADIUS + 1 : -RADIUS - 1, RADIUS + 1 : -RADIUS - 1] = 1
     free[tuple(np.round(taken).astype(int).clip(0, np.subtract(grey.shape[::-1], 1)).T[::-1])] = 0
-    wanted = cv2.erode(free, np.ones((_SPACING, _SPACING), np.uint8)) > 0
+    wanted = cv2.erode(free, window) > 0
     if still is not None:
         wanted &= ~still
-    peaks = strength >= np.maximum(cv2.dilate(strength, np.ones((side - 4, side - 4), np.uint8)), _MIN_CORNER / 4)
+    peaks = strength >= np.maximum(cv2.dilate(strength, window), _MIN_CORNER)
     rows, columns = np.nonzero(peaks & wanted)
     return np.c_[columns, rows][np.argsort(-strength[rows, columns], kind="stable")].astype(np.float32)
 

@@ -85,7 +85,7 @@ def test_the_same_print_on_every_side_is_not_folded_onto_one():
     half = np.array([0.8, 0.8, 1.1])
     recovery, poses = recover(range(0, 360, 20), half, prints=("astronaut",) * 4 + (None,))
     assert_right(recovery, poses, half)
-    assert recovery.is_closed and len(recovery.left_out) <= 3
+    assert recovery.is_closed and not recovery.left_out
 
 
 def test_a_back_that_looks_like_the_front_is_left_out():
