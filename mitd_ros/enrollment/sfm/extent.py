@@ -8,6 +8,9 @@ import numpy as np
 from mitd_ros.enrollment.sfm.geometry import camera_centres, in_camera, project, rays, triangulate, unit
 from mitd_ros.enrollment.sfm.model import Model
 
+MIN_POINTS = 20
+"""On the object. Fewer do not show where it is."""
+_STRAYS = 0.02  # share of the points at either end that do not widen the ball; less lets clutter do so
 _MIN_VIEWS, _MIN_PARALLAX = 3, 10.0  # of a point that is well triangulated; degrees
 _ON_PLANE = 0.025  # object radii; more takes the object's foot for the table
 _TABLE_POINTS, _TABLE_SHARE = 30, 0.3  # of those outside the regions; fewer may be a hand
@@ -28,6 +31,18 @@ def object_points(model: Model, regions: dict[int, np.ndarray]) -> np.ndarray:
         if model.joined[view]:
             inside &= _within(region, project(model.k, model.poses[view], points))
     return _without_strays(_off_table(model, points[inside], points[~inside]))
+
+
+def fit_ball(model: Model, regions: dict[int, np.ndarray]) -> None:
+    """Widen the model's ball if the object proves deeper than it looked in the first view, as when seen end on."""
+    depths = in_camera(model.poses[0], object_points(model, regions))[:, 2]
+    if len(depths) < MIN_POINTS:
+        return
+    near, far = np.quantile(depths, [_STRAYS, 1 - _STRAYS])
+    if far - near > 2 * model.radius:
+        seen = in_camera(model.poses[0], model.centre)
+        model.centre = in_camera(np.linalg.inv(model.poses[0]), seen * (near + far) / 2 / seen[2])
+        model.radius = float(far - near) / 2 + _MARGIN * model.radius
 
 
 def is_flat(points: np.ndarray, radius: float) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mitd_ros.enrollment.sfm.extent import fit_ball
 from mitd_ros.enrollment.sfm.geometry import project, resect, triangulate
 from mitd_ros.enrollment.sfm.model import MAX_ERROR, Model
 from mitd_ros.enrollment.sfm.photos import Flow, Pair, match, still_mask
@@ -39,7 +40,9 @@ class _Sighting(NamedTuple):
     weights: np.ndarray
 
 
-def join_in_order(model: Model, order: Sequence[int], report: Callable[[], None]) -> None:
+def join_in_order(
+    model: Model, order: Sequence[int], regions: dict[int, np.ndarray], report: Callable[[], None]
+) -> None:
     """Join the views that follow the first in `order`, until too many in a row fail."""
     chain, misses, adjusted = [0], 0, 0
     for view in order:
@@ -50,6 +53,7 @@ def join_in_order(model: Model, order: Sequence[int], report: Callable[[], None]
             if model.joined.sum() > _GROWTH * adjusted:
                 adjusted = model.joined.sum()
                 model.refine(8)
+                fit_ball(model, regions)
         elif (misses := misses + 1) > MOST_SKIPPED and not model.joined[list(order[order.index(view) :])].any():
             return
         report()

@@ -84,8 +84,7 @@ def match(source: Photo, target: Photo, disc: Disc, reach: float, avoided: np.nd
     """Seeds within `reach` radii of the object's `disc` in the source, and not at `avoided` pixels of the target."""
     candidates = target.features if avoided is None else _away_from(avoided, target)
     ours, theirs = _match_features(source.features, candidates)
-    outside = ~disc.holds(ours[:, 0])
-    backdrop = None if _unchanged(source, target, disc) else _backdrop(ours[outside, 0], theirs[outside, 0])
+    backdrop = None if _unchanged(source, target, disc) else _backdrop(ours[:, 0], theirs[:, 0], disc)
     pair = Pair(Flow(ours[:0, 0], np.empty((0, 2, 3))), backdrop)
     wanted = disc.holds(ours[:, 0], reach) & ~pair.moves_with_backdrop(ours[:, 0], theirs[:, 0])
     ours, theirs = ours[wanted][:_MOST_SEEDS], theirs[wanted][:_MOST_SEEDS]
@@ -122,8 +121,13 @@ def _unchanged(source: Photo, target: Photo, disc: Disc) -> bool:
     return bool(np.mean(np.abs(a - b * a.mean() / max(b.mean(), 1)) > _UNCHANGED) < _PAUSED)
 
 
-def _backdrop(sources: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
-    """The similarity that many matches share. Such motion has no parallax, so it says nothing of the object."""
+def _backdrop(sources: np.ndarray, targets: np.ndarray, disc: Disc) -> np.ndarray | None:
+    """The similarity that many matches share. Such motion has no parallax, so it says nothing of the object.
+
+    Within the disc only what is at rest counts, since a face of the object moves much like a similarity too.
+    """
+    usable = ~disc.holds(sources) | (np.linalg.norm(sources - targets, axis=1) < STILL)
+    sources, targets = sources[usable], targets[usable]
     if len(sources) < _BACKDROP_MATCHES:
         return None
     motion, inliers = cv2.estimateAffinePartial2D(sources, targets, ransacReprojThreshold=STILL, maxIters=300)

@@ -15,7 +15,6 @@ from mitd_ros.errors import EnrollmentError
 
 _USUAL_FOCAL = 1.0  # longer sides of the image; where the estimate starts
 _MIN_REGION = 16  # pixels a side; less holds hardly one patch
-_MIN_POINTS = 20  # on the object; fewer do not show where it is
 _JOINING_SHARE = 0.75  # of the time, for the progress bar
 
 _OTHER_SIZE = "its size is not that of the first photo"
@@ -61,7 +60,7 @@ def recover_poses(
     model = Model(photos, zoom @ (_usual_camera(images[0].shape) if k is None else k), free_focal=k is None)
     order = [view for view in range(1, len(images)) if images[view].shape[:2] == images[0].shape[:2]]
     reasons = {view: _UNMATCHED if view in order else _OTHER_SIZE for view in range(1, len(images))}
-    reasons |= _join(model, outlines[0], order, lambda: tell(_JOINING_SHARE * float(model.joined.mean())))
+    reasons |= _join(model, outlines, order, lambda: tell(_JOINING_SHARE * float(model.joined.mean())))
     fill_gaps(model, order)
     loops.close_loops(model)
     tell((1 + _JOINING_SHARE) / 2)
@@ -77,13 +76,18 @@ def _checked_regions(images: Sequence[np.ndarray], regions: Sequence[np.ndarray 
         raise EnrollmentError(f"a shape needs at least three photos; {checks.ADVICE}")
     if len(regions) != len(images) or regions[0] is None:
         raise EnrollmentError("give a region round the object in the first photo, and a region or None for each other")
-    given = {view: np.asarray(region, float) for view, region in enumerate(regions) if region is not None}
-    for view, region in given.items():
-        if region.shape != (4, 2) or not np.isfinite(region).all() or np.ptp(region, axis=0).min() < _MIN_REGION:
-            raise EnrollmentError(
-                f"the region of photo {view + 1} must be four corners, {_MIN_REGION} pixels apart or more"
-            )
-    return given
+    return {
+        view: _within_photo(view, images[view], region) for view, region in enumerate(regions) if region is not None
+    }
+
+
+def _within_photo(view: int, image: np.ndarray, region: np.ndarray) -> np.ndarray:
+    corners = np.asarray(region, float)
+    if corners.shape == (4, 2):
+        corners = corners.clip(-0.5, np.subtract(image.shape[1::-1], 0.5))
+        if np.ptp(corners, axis=0).min() >= _MIN_REGION:
+            return corners
+    raise EnrollmentError(f"the region of photo {view + 1} must be four corners, {_MIN_REGION} pixels apart within it")
 
 
 def _usual_camera(shape: tuple[int, ...]) -> np.ndarray:
@@ -91,16 +95,17 @@ def _usual_camera(shape: tuple[int, ...]) -> np.ndarray:
     return np.array([[focal, 0, (shape[1] - 1) / 2], [0, focal, (shape[0] - 1) / 2], [0, 0, 1]])
 
 
-def _join(model: Model, region: np.ndarray, order: list[int], report: Callable[[], None]) -> dict[int, str]:
+def _join(model: Model, regions: dict[int, np.ndarray], order: list[int], report: Callable[[], None]) -> dict[int, str]:
     """Forward from the first view and, if that breaks off, backward from it through the last."""
-    disc = Disc((region.min(0) + region.max(0)) / 2, float(np.linalg.norm(np.ptp(region, axis=0))) / 2)
+    low, high = regions[0].min(0), regions[0].max(0)
+    disc = Disc((low + high) / 2, float(np.linalg.norm(high - low)) / 2)
     if not bootstrap(model, disc, order):
         raise EnrollmentError(
             f"the first photos do not show one object turning; start at a side with print, and {checks.ADVICE}"
         )
-    join_in_order(model, order, report)
+    join_in_order(model, order, regions, report)
     forward = np.flatnonzero(model.joined)
-    join_in_order(model, [view for view in order[::-1] if view > forward.max()], report)
+    join_in_order(model, [view for view in order[::-1] if view > forward.max()], regions, report)
     backward = np.setdiff1d(np.flatnonzero(model.joined), forward)
     if len(backward) and not checks.meets_across_gap(model, forward, backward):
         model.remove(backward)
@@ -123,7 +128,7 @@ def _describe(
     model: Model, regions: dict[int, np.ndarray], zoom: np.ndarray, shape: tuple[int, ...], reasons: dict[int, str]
 ) -> Recovery:
     points = extent.object_points(model, regions)
-    if len(points) < _MIN_POINTS:
+    if len(points) < extent.MIN_POINTS:
         raise EnrollmentError("too little detail was found on the object itself; come closer, or enrol it from a mesh")
     k, is_closed = np.linalg.solve(zoom, model.k), loops.is_closed(model)
     hull = extent.hull(model, regions[0], points, is_closed)

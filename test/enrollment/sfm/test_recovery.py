@@ -61,6 +61,18 @@ def test_the_focal_length_of_large_grey_photos_is_estimated(turned):
     assert compare(recovery, RING[:8])[0].max() < 1
 
 
+def test_the_whole_picture_serves_as_a_region_before_a_camera_at_rest(turned):
+    whole = np.array([[0, 0], [400, 0], [400, 300], [0, 300]])
+    assert_right(recover_poses(turned[:8], [whole, *[None] * 7], K), RING[:8])
+
+
+def test_a_long_carton_first_seen_end_on_is_found_whole():
+    half = np.array([0.45, 1.6, 0.45])
+    recovery, poses = recover(range(0, 360, 15), half)
+    assert_right(recovery, poses, half)
+    assert np.ptp(compare(recovery, poses)[1][:, 1]) > 1.9 * half[1]
+
+
 def test_a_wrong_calibration_is_refused(turned):
     with pytest.raises(CalibrationMismatchError, match="focal length"):
         recover_poses(turned[:9], regions(RING[:9]), K @ np.diag([1.3, 1.3, 1]))
@@ -106,10 +118,9 @@ def test_a_card_is_flat(walking):
         lambda: photograph([RING[0]] * 6),
         lambda: [backdrop(name, SHAPE) for name in ("astronaut", "coffee", "camera", "rocket")],
         lambda: [np.full(SHAPE, 128, np.uint8)] * 4,
-        lambda: [np.zeros((3, 3), np.uint8)] * 4,
         lambda: photograph(RING[:2]),
     ],
-    ids=["at rest", "unrelated", "blank", "tiny", "two"],
+    ids=["at rest", "unrelated", "blank", "two"],
 )
 def test_photos_that_show_no_shape_are_refused_with_advice(images):
     images = images()
@@ -117,7 +128,9 @@ def test_photos_that_show_no_shape_are_refused_with_advice(images):
         recover_poses(images, regions(RING[: len(images)]), K)
 
 
-@pytest.mark.parametrize("region", [None, np.zeros((4, 2)), np.full((4, 2), np.nan), np.array([0, 0, 90, 90])])
+@pytest.mark.parametrize(
+    "region", [None, np.zeros((4, 2)), np.full((4, 2), np.nan), np.array([0, 0, 90, 90]), regions(RING)[0] + 900]
+)
 def test_the_first_photo_needs_a_region(turned, region):
     with pytest.raises(EnrollmentError, match="region"):
         recover_poses(turned[:3], [region, None, None], K)
