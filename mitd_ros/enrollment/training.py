@@ -1,6 +1,5 @@
 """From a target's views to its model: templates and useful features."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from mitd_ros.enrollment.fusion import Stack, fuse
 from mitd_ros.enrollment.marking import Marking, mark_faces
+from mitd_ros.enrollment.patches import make_patch
 from mitd_ros.enrollment.registration import PreparedView, filled
 from mitd_ros.enrollment.report import ViewUse
 from mitd_ros.enrollment.roles import Role, assign_roles
@@ -19,14 +19,11 @@ from mitd_ros.enrollment.sources import View
 from mitd_ros.enrollment.views import cut_face, marked_corners, masked_face
 from mitd_ros.errors import EnrollmentError
 from mitd_ros.recognition.catalogue import LearntObject
-from mitd_ros.recognition.model import ObjectModel, Patch, Placement
+from mitd_ros.recognition.model import ObjectModel, Placement
 from mitd_ros.recognition.repeats import find_repeats
-from mitd_ros.vision.alignment.template import make_template
 from mitd_ros.vision.features.sift import Sift, in_template
-from mitd_ros.vision.geometry.homography import outline, shrink, transform, warp_onto
+from mitd_ros.vision.geometry.homography import outline, transform, warp_onto
 from mitd_ros.vision.geometry.quadrilaterals import corners_around
-
-_COLOUR_SIZE = 64  # pixels along the side of a square of a patch's area; more tells smaller marks apart, in memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,13 +78,6 @@ def _cut(markings: Sequence[Marking], pictures: Sequence[PreparedView], number: 
     return _Cut(pictures[number].face, np.eye(3)) if role.object is None else _cut_out(markings[number], role.object)
 
 
-def _patch(view: int, face: Face, to_view: np.ndarray, placement: Placement | None) -> Patch:
-    rows, columns = face.grey.shape
-    scale = min(1, _COLOUR_SIZE / (rows * columns) ** 0.5)
-    colour = None if face.colour is None else shrink(face.colour, math.ceil(columns * scale), math.ceil(rows * scale))
-    return Patch(view, make_template(face.grey, face.mask), np.linalg.inv(to_view), placement, columns / rows, colour)
-
-
 def learn(name: str, views: Sequence[View], width: float | None, height: float | None) -> TrainingResult:
     """The same views always give the same model."""
     size, assumed = metric_size(views[0], marked_corners(views[0]), width, height)
@@ -115,7 +105,7 @@ def learn(name: str, views: Sequence[View], width: float | None, height: float |
             if (further := PreparedView(cut_face(marking.view, marking.corners), sift)).has_detail:
                 cuts.append((further.face, warp_onto(marking.corners), []))
         for face, to_view, photos in cuts:
-            patches.append(_patch(number, face, to_view, placement))
+            patches.append(make_patch(number, face, to_view, placement))
             selections.append(select_features(face, photos))
             patches[-1].repeats = find_repeats(patches[-1], selections[-1].features)
             faces.append(face)

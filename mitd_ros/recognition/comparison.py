@@ -17,13 +17,12 @@ from mitd_ros.vision.difference.contest import Contest, contest
 from mitd_ros.vision.difference.displacement import displaced
 from mitd_ros.vision.difference.structure import compare_structure
 from mitd_ros.vision.difference.tone import compare_tone
-from mitd_ros.vision.geometry.homography import area, outline, shift, shrink, whole
+from mitd_ros.vision.geometry.homography import area, outline, shrink, whole
 
 _MOST_CELLS = 300  # of the level that is compared; more reads smaller print, and takes longer
 _OTHER_GROUND, _OTHER_COLOUR = (0.15, 0.5), (0.7, 1.5)  # from which a block's tone or colour is foreign to the print
 _OTHER_TONE, _CLIPPED = (0.5, 1), (225, 250)  # from which its colour is not the print's own
 _PLAIN_WEIGHT = 0.3  # of a plain block beside matched detail, in fitting the white balance
-_HALVED = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
 _HALF = np.s_[MARGIN // 2 : -MARGIN // 2, MARGIN // 2 : -MARGIN // 2]
 
 
@@ -35,10 +34,8 @@ class Comparison:
         while math.prod(template.levels[level, 1:] // CELL) > _MOST_CELLS:
             level += 1
         self.level = template.level(level)[1:-1, 1:-1]
-        rows, columns = self.level.shape
-        self._to_frame = alignment.warp @ np.linalg.inv(whole((rows, columns))) @ shift(-MARGIN, -MARGIN)
-        self.frame, self._size = frame, (columns + 2 * MARGIN, rows + 2 * MARGIN)
-        grey, in_view = frame.sample_grey(self._to_frame, self._size)
+        self.frame, self._sources = frame, alignment.sources(self.level.shape, MARGIN)
+        grey, in_view = frame.sample_grey(self._sources, (abs(area(alignment.corners)) / self.level.size) ** 0.5)
         self.around = grey.astype(np.float32)
         """The frame under the template and a margin."""
         self.structure = compare_structure(self.level, self.around, in_view[INNER])
@@ -52,7 +49,7 @@ class Comparison:
         """`around` in BGR at half the size; None unless both the patch and the frame have colour."""
         if self.alignment.patch.colour is None:
             return None
-        return self.frame.sample_colour(self._to_frame @ _HALVED, (self._size[0] // 2, self._size[1] // 2))
+        return self.frame.sample_colour(reduce(self._sources, 2))
 
     @cached_property
     def same_print(self) -> np.ndarray:

@@ -23,7 +23,7 @@ class Detection:
     homography: np.ndarray
     """(3, 3), from the pixels of that image as it was given to frame pixels."""
     corners: np.ndarray
-    """(4, 2) in the frame: the target's top left, top right, bottom right and bottom left."""
+    """(4, 2) in the frame: the target's top left, top right, bottom right and bottom left. Round a solid's outline."""
     centre: np.ndarray
     """(2,) in the frame."""
     track_id: int | None = None
@@ -38,3 +38,7 @@ class Detection:
     """(4, 4), target to camera: x right, y up, z out of the face, from its centre. Needs a camera and a size."""
     covariance: np.ndarray | None = None
     """(6, 6) of the pose: x, y, z in metres, then rotations about the camera's axes in radians."""
+    extent: tuple[float, float, float] | None = None
+    """Metres along the target's x, y and z, where known. That along z is 0 for a flat one."""
+    middle: np.ndarray | None = None
+    """(3,), the centre of the box of that extent, in the target's frame."""

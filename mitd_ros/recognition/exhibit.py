@@ -1,4 +1,4 @@
-"""The pixels and points behind an explanation. This is the only part of one that takes a patch to be flat."""
+"""The pixels and points behind an explanation."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.model import Patch
 from mitd_ros.vision.difference.blocks import rise
 from mitd_ros.vision.geometry.homography import area, outline, transform, whole
+from mitd_ros.vision.image.sampling import pixel_grid
 
 _VIEW_SIDE = 400  # pixels of the longer one
 _INLIER_PIXELS, _INLIER_SHARE = 3.0, 0.03  # a match may be out by the first, and by the second of the patch's size
@@ -55,7 +56,7 @@ class Exhibit:
 def pixels_of(frame: UndistortedFrame) -> np.ndarray:
     """A copy of all of it, in colour if it has any."""
     rows, columns = frame.shape
-    colour = frame.sample_colour(np.eye(3), (columns, rows))
+    colour = frame.sample_colour(pixel_grid(frame.shape))
     return frame.crop(0, 0, columns, rows).copy() if colour is None else colour
 
 
@@ -76,9 +77,9 @@ def of_matches(patch: Patch, matches: Matches, pixels: np.ndarray, warp: np.ndar
 
 def with_comparison(exhibit: Exhibit, candidate: Candidate, frame: UndistortedFrame, catalogue: Catalogue) -> Exhibit:
     alignment = candidate.alignment
-    comparison, size = Comparison(alignment, frame), (exhibit.view.shape[1], exhibit.view.shape[0])
-    to_frame = alignment.warp @ np.linalg.inv(whole(exhibit.view.shape))
-    (grey, in_frame), colour = frame.sample_grey(to_frame, size), frame.sample_colour(to_frame, size)
+    comparison, sources = Comparison(alignment, frame), alignment.sources(exhibit.view.shape)
+    step = (abs(area(alignment.corners)) / sources[..., 0].size) ** 0.5
+    (grey, in_frame), colour = frame.sample_grey(sources, step), frame.sample_colour(sources)
     structure, chroma = comparison.structure, comparison.chroma
     rivals = (rival for rival in catalogue.rivals(alignment.patch) if rival.patch is candidate.rival)
     distinctive = next((comparison.against(rival).distinctive for rival in rivals), None)

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.aligning import align_at
+from mitd_ros.recognition.alignment import Alignment
 from mitd_ros.recognition.candidate import Candidate, check_presence
 from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.comparison import Comparison
@@ -39,7 +40,11 @@ def identify(
         contest, rival = max(contests, key=lambda pair: pair[0].preference, default=(None, None))
         verdict, nearest = verifier.judge(evidence, prior), rival.patch if rival else None
         judged.append(replace(candidate, evidence=evidence, verdict=verdict, rival=nearest, repeats=repeats))
-        if not (contest and rival) or contest.preference <= 1 or any(one.alignment.patch is nearest for one in judged):
+        if (
+            not (contest and rival)
+            or contest.preference <= 1
+            or any(one.alignment.patch.model is rival.patch.model for one in judged)
+        ):
             break
-        alignment, prior = align(rival.patch, frame.pyramid, alignment.warp @ rival.warp, _SCHEDULE)[0], SEARCHED
+        alignment, prior = align_at(rival.patch, frame, alignment.warp @ rival.warp, _SCHEDULE)[0], SEARCHED
     return judged

@@ -7,7 +7,7 @@ import numpy as np
 
 from mitd_ros.recognition import exhibit
 from mitd_ros.recognition.advice import advise
-from mitd_ros.recognition.alignment import align
+from mitd_ros.recognition.aligning import align_at
 from mitd_ros.recognition.candidate import Candidate
 from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.detection import Detection
@@ -119,7 +119,10 @@ class Inquiry:
         for row in np.argsort(-self._own.inliers, kind="stable")[:_MOST_ATTEMPTS].tolist():
             patch, warp = self._catalogue.patches[int(self._own.templates[row])], self._own.warps[row]
             inliers = int(self._own.inliers[row])
-            if inliers > _FEW_INLIERS and align(patch, self._frame.pyramid, warp, schedule_for(inliers))[0] is None:
+            if (
+                inliers > _FEW_INLIERS
+                and align_at(patch, self._frame, warp, schedule_for(inliers), self._own.pairs_of(row))[0] is None
+            ):
                 yield replace(self._placed(patch, warp, Stage.NOT_ALIGNED), inliers=inliers)
 
     def _placed(self, patch: Patch, warp: np.ndarray, stage: Stage) -> Attempt:

@@ -24,7 +24,10 @@ class Instance:
     @property
     def lead(self) -> Candidate:
         """The one that gives its outline and its pose: the best that is placed on the object, if any is."""
-        return next((one for one in self.candidates if one.alignment.patch.placement), self.candidates[0])
+        return next(
+            (one for one in self.candidates if one.alignment.patch.placement or one.alignment.patch.keyframe),
+            self.candidates[0],
+        )
 
     @property
     def model(self) -> ObjectModel:
@@ -48,6 +51,8 @@ def _plane_at(alignment: Alignment, point: np.ndarray) -> tuple[np.ndarray, np.n
 
 def are_faces_of_one(first: Alignment, second: Alignment) -> bool:
     """Whether two alignments of one model meet in a fold, as the faces of a box do. Copies in a row lie in a plane."""
+    if first.pose is not None and second.pose is not None:
+        return False
     if first.patch.model is not second.patch.model or not overlap(_grown(first.corners), _grown(second.corners)):
         return False
     if overlap(first.corners, second.corners) > _SAME_SURFACE:

@@ -97,7 +97,13 @@ def find_lookalikes(number: int, patches: Mapping[int, Patch], index: InvertedFi
     for rounds in _ROUNDS:
         for other_number, start in template.hypotheses(index, rounds, without=number):
             other = patches.get(other_number)
-            if other and other.model is not patch.model and other not in found and tries < _MOST_TRIED:
+            if (
+                other
+                and other.model is not patch.model
+                and other not in found
+                and not (other.keyframe and any(one.model is other.model for one in found))
+                and tries < _MOST_TRIED
+            ):
                 tries += 1
                 if matched := template.match(other, start):
                     found[other] = Lookalike(other, matched[1], _is_rival(patch, *matched))

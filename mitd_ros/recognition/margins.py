@@ -1,12 +1,12 @@
 """What a given size measures, where the reference may have margins that are not the object."""
 
-import cv2
 import numpy as np
 
 from mitd_ros.recognition.alignment import TEXTURED, Alignment
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.vision.geometry.homography import SQUARE, area, transform
 from mitd_ros.vision.image.pyramid import to_grey
+from mitd_ros.vision.image.sampling import remapped
 
 _WHOLE = SQUARE[::2]
 _ALONG = np.linspace(-0.9, 0.9, 12)
@@ -27,7 +27,7 @@ def _has_plain_margins(alignment: Alignment, frame: UndistortedFrame, content: n
     sides = np.abs(content - _WHOLE).T.ravel() > 1e-6
     rings = np.array([_ring((content + _WHOLE) / 2)[sides], _ring(beyond)[sides]])
     points = frame.distort(transform(alignment.warp, rings.reshape(-1, 2))).astype(np.float32)
-    samples = cv2.remap(frame.image, points[None], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    samples = remapped(frame.image, points[None])
     margin, ground = to_grey(samples).astype(float).reshape(rings.shape[:3])
     return bool(np.median(np.abs(margin - ground)) > _EDGE[0] * np.median(np.abs(np.diff(margin))) + _EDGE[1])
 

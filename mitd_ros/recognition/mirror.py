@@ -1,5 +1,6 @@
 """Whether a patch fits the mirror image of the frame better than it fits the frame."""
 
+import cv2
 import numpy as np
 
 from mitd_ros.recognition.alignment import Alignment, align
@@ -9,6 +10,7 @@ from mitd_ros.vision.alignment.mitd import AlignmentSchedule
 from mitd_ros.vision.features.sift import Sift
 from mitd_ros.vision.geometry.homography import area, whole
 from mitd_ros.vision.image.pyramid import gaussian_pyramid
+from mitd_ros.vision.image.sampling import pixel_grid
 from mitd_ros.vision.retrieval.consensus import hypothesise
 
 _BEYOND_DOUBT = 0.7  # agreement; more costs a millisecond more often, and with as much the print itself tells
@@ -23,9 +25,11 @@ def mirror_gain(alignment: Alignment, frame: UndistortedFrame, catalogue: Catalo
     patch, index = alignment.patch, catalogue.index
     if alignment.descent.agreement > _BEYOND_DOUBT or index is None:
         return 0.0
-    size = min(_SIZE, _AROUND[1, 1] * abs(area(alignment.corners)) ** 0.5)
+    span = _AROUND[1, 1] * abs(area(alignment.corners)) ** 0.5
+    size = min(_SIZE, span)
     shape = (max(round(size / patch.aspect**0.5), 16), max(round(size * patch.aspect**0.5), 16))
-    image = frame.sample_grey(alignment.warp @ _AROUND @ np.linalg.inv(whole(shape)), shape[::-1])[0]
+    sources = cv2.perspectiveTransform(pixel_grid(shape), alignment.warp @ _AROUND @ np.linalg.inv(whole(shape)))
+    image = frame.sample_grey(sources, span / size)[0]
     features = Sift().extract(image, _FEATURES)
     found = hypothesise(features.affine_frames, *index.nearest(features.descriptors), index.entries.postings)
     rows = np.flatnonzero(found.inliers >= _LEAST_INLIERS).tolist()

@@ -1,5 +1,6 @@
 """What is known of an enrolled object: its surface, its frame and its size."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mitd_ros.vision.image.pyramid import Pyramid
+
+_LOYALTY = 0.04  # radians; less changes keyframes back and forth, more aligns with one that is further off
 
 
 class Margins(NamedTuple):
@@ -28,17 +31,46 @@ class Placement(NamedTuple):
     margins: Margins | None = None
 
 
+class Keyframe(NamedTuple):
+    """The shape under a template of a solid, and where it was seen from. See `vision.alignment.relief`."""
+
+    parallaxes: np.ndarray
+    rays: np.ndarray
+    pose: np.ndarray
+    """(4, 4), object to key camera."""
+    depth: float
+    """The key camera's unit of length, in the object's."""
+
+
+class Accuracy(NamedTuple):
+    """Standard deviations of a model itself, which no frame averages away."""
+
+    angle: float
+    """In radians."""
+    scale: float
+    """As a share."""
+
+
+class Body(NamedTuple):
+    """A solid as a whole, in its own frame."""
+
+    hull: np.ndarray
+    """(n, 3): its outermost points."""
+    accuracy: Accuracy | None
+    """None if its size is not known, and so its unit is not the metre."""
+
+
 class Repeat(NamedTuple):
     """A place at which a patch fits its own print."""
 
     warp: np.ndarray
-    """Within its unit coordinates."""
+    """Within its unit coordinates; for a solid, a (4, 4) motion in the object's frame."""
     agreement: float
 
 
 @dataclass(eq=False)
 class Patch:
-    """A piece of an object's surface that is flat enough for one homography."""
+    """A piece of an object's surface as one picture shows it: flat, or with the depths of a keyframe."""
 
     view: int
     """Index of the enrolled picture that it was cut from."""
@@ -46,12 +78,13 @@ class Patch:
     from_view: np.ndarray
     """(3, 3), from the pixels of that picture as it was given to the template's unit coordinates."""
     placement: Placement | None = None
-    """None if its place on the object is not known. It then gives a name, but no pose."""
+    """Of a flat one. With neither this nor a keyframe, it gives a name but no pose."""
     aspect: float = 1.0
     """Width over height, as its picture shows it."""
     colour: np.ndarray | None = None
     """A small BGR picture over the template's square; None if it was enrolled in grey."""
     repeats: tuple[Repeat, ...] = ()
+    keyframe: Keyframe | None = None
     model: "ObjectModel" = field(init=False, repr=False)
 
 
@@ -61,20 +94,38 @@ class ObjectModel:
     The object's frame is the one in which its patches are placed.
     """
 
-    def __init__(self, name: str, patches: Iterable[Patch]) -> None:
-        self.name, self.patches = name, tuple(patches)
+    def __init__(self, name: str, patches: Iterable[Patch], body: Body | None = None) -> None:
+        self.name, self.patches, self.body = name, tuple(patches), body
         for patch in self.patches:
             patch.model = self
-        self.extent = _extent([patch.placement for patch in self.patches if patch.placement])
-        """Metres along the frame's x, y and z; None if no patch is placed."""
+        points = body.hull if body else _corners([patch.placement for patch in self.patches if patch.placement])
+        self.bounds: np.ndarray = np.array([points.min(0), points.max(0)]) if len(points) else np.zeros((2, 3))
+        self.middle: np.ndarray = self.bounds.mean(0)
+        x, y, z = np.ptp(self.bounds, axis=0).tolist()
+        self.extent = (x, y, z) if len(points) and (body is None or body.accuracy) else None
+        """Metres along the frame's x, y and z; None if its size is not known."""
+        self._keyframes = [(patch, patch.keyframe.pose) for patch in self.patches if patch.keyframe]
+        self._directions = np.array([self.direction(pose) for _, pose in self._keyframes])
+
+    @property
+    def is_solid(self) -> bool:
+        return self.body is not None
+
+    def direction(self, pose: np.ndarray) -> np.ndarray:
+        """The unit vector from the middle to a camera, in the object's frame."""
+        towards = -pose[:3, 3] @ pose[:3, :3] - self.middle
+        return towards / math.hypot(*towards.tolist())
+
+    def nearest_keyframe(self, pose: np.ndarray, preferred: Patch | None = None) -> Patch:
+        """That which saw it from the most similar direction. The `preferred` one stays unless clearly further."""
+        angles = np.arccos((self._directions @ self.direction(pose)).clip(-1, 1)).tolist()
+        patches = [patch for patch, _ in self._keyframes]
+        return min(zip(angles, patches, strict=True), key=lambda pair: pair[0] - _LOYALTY * (pair[1] is preferred))[1]
 
     def __repr__(self) -> str:
         return f"<ObjectModel {self.name!r} of {len(self.patches)} patches>"
 
 
-def _extent(placements: list[Placement]) -> tuple[float, float, float] | None:
-    if not placements:
-        return None
+def _corners(placements: list[Placement]) -> np.ndarray:
     reaches = [(pose[:3, 3], np.abs(pose[:3, :2]) @ size / 2) for pose, size, _ in placements]
-    x, y, z = np.ptp([centre + side * reach for centre, reach in reaches for side in (-1, 1)], axis=0).tolist()
-    return x, y, z
+    return np.array([centre + side * reach for centre, reach in reaches for side in (-1, 1)])

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.aligning import placement_of, realign
+from mitd_ros.recognition.alignment import Alignment
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.lookalikes import TemplateAsFrame
 from mitd_ros.recognition.model import Patch, Repeat
@@ -60,12 +61,12 @@ def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignmen
     """Climb from one period to the next while that fits better. Also gives the places that tie with the last."""
     for _ in range(_MOST_MOVES):
         patch, own = alignment.patch, alignment.descent.agreement
-        starts = (alignment.warp @ repeat.warp for repeat in patch.repeats if repeat.agreement + _SLACK > own)
-        moved = (align(patch, frame.pyramid, start, _SCHEDULE)[0] for start in starts)
+        promising = (repeat for repeat in patch.repeats if repeat.agreement + _SLACK > own)
+        moved = (realign(alignment, frame, _SCHEDULE, repeat.warp) for repeat in promising)
         others = [other for other in moved if other and not other.coincides(alignment)]
         best = max(others, key=lambda other: other.descent.agreement, default=None)
         if best is None or best.descent.agreement < own + _TIE / 3:
             break
         alignment = best
-    ties = (other.warp for other in others if other.descent.agreement > own - _TIE and other is not alignment)
-    return alignment, tuple(np.linalg.solve(alignment.warp, warp) for warp in ties)
+    ties = (placement_of(other) for other in others if other.descent.agreement > own - _TIE and other is not alignment)
+    return alignment, tuple(np.linalg.solve(placement_of(alignment), place) for place in ties)

@@ -1,5 +1,6 @@
 """From an instance in the undistorted frame to a detection in the image, with its bearing and pose."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -12,16 +13,24 @@ from mitd_ros.recognition.detection import Detection
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.margins import other_reading
+from mitd_ros.recognition.model import Accuracy, Body
+from mitd_ros.recognition.solids import pose_information
 from mitd_ros.vision.geometry.homography import SQUARE, warp_onto
 from mitd_ros.vision.geometry.pose import PoseFit, likeliest, of_parent, planar_poses, pose_difference
+from mitd_ros.vision.geometry.quadrilaterals import corners_around
 
 # The inverse Hessian is scaled by a floor and a multiple of the MITD, since neighbouring pixels share their errors.
 # Less fits the median error better, and leaves more poses outside their 99 % ellipsoid.
 _RESIDUAL = (0.5, 45.0)
 _FLOOR = 0.012  # pixels of error in each corner that no amount of texture averages away
+_NEAREST = 0.05  # of the range, at which a point behind the camera is drawn
 _CORNER_TANGENTS = np.array(
     [[[u, v, 1, 0, 0, 0, -u * u, -u * v], [0, 0, 0, u, v, 1, -u * v, -v * v]] for u, v in SQUARE]
 )
+
+
+def _variance(alignment: Alignment) -> float:
+    return _RESIDUAL[0] + _RESIDUAL[1] * alignment.descent.distance
 
 
 def corner_covariance(alignment: Alignment) -> np.ndarray:
@@ -29,8 +38,9 @@ def corner_covariance(alignment: Alignment) -> np.ndarray:
     warp, corners = alignment.warp, alignment.corners
     slopes = (warp[:2, :2] - corners[:, :, None] * warp[2, :2]) / (SQUARE @ warp[2, :2] + warp[2, 2])[:, None, None]
     jacobian = (slopes @ _CORNER_TANGENTS).reshape(8, 8)
-    variance = _RESIDUAL[0] + _RESIDUAL[1] * alignment.descent.distance
-    return variance * jacobian @ np.linalg.solve(alignment.descent.hessian, jacobian.T) + _FLOOR**2 * np.eye(8)
+    return _variance(alignment) * jacobian @ np.linalg.solve(
+        alignment.descent.hessian, jacobian.T
+    ) + _FLOOR**2 * np.eye(8)
 
 
 def _object_poses(alignment: Alignment, k: np.ndarray) -> list[PoseFit]:
@@ -50,6 +60,24 @@ def _with_other_readings(pose: PoseFit, candidate: Candidate, frame: Undistorted
     return replace(pose, covariance=pose.covariance + np.transpose(others) @ others) if others else pose
 
 
+def _solid_pose(candidate: Candidate, pose: np.ndarray, accuracy: Accuracy) -> PoseFit:
+    """The covariance covers the frame's noise, the model's own errors, and the poses that fit as well."""
+    hessian, jacobian = pose_information(candidate.alignment, pose)
+    covariance = _variance(candidate.alignment) * jacobian @ np.linalg.solve(hessian, jacobian.T)
+    size = math.dist(*candidate.alignment.patch.model.bounds.tolist())
+    covariance += np.diag([(accuracy.angle * size / 2) ** 2] * 3 + [accuracy.angle**2] * 3)
+    others = [pose_difference(pose, pose @ move) for move in candidate.repeats]
+    others.append(np.append(accuracy.scale * pose[:3, 3], (0, 0, 0)))
+    return PoseFit(pose, covariance + np.transpose(others) @ others, 0.0)
+
+
+def _solid_outline(alignment: Alignment, pose: np.ndarray, body: Body, k: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The corners round it, and its middle."""
+    points = (np.vstack([body.hull, alignment.patch.model.middle]) @ pose[:3, :3].T + pose[:3, 3]) @ k.T
+    pixels = points[:, :2] / np.maximum(points[:, 2:], _NEAREST * points[-1, 2])
+    return corners_around(pixels[:-1], alignment.corners - alignment.corners.mean(0)), pixels[-1]
+
+
 def report(
     instance: Instance,
     frame: UndistortedFrame,
@@ -60,15 +88,19 @@ def report(
     """Through a distorting lens no homography is exact; the one given takes the four corners to their places."""
     alignment, lens = instance.lead.alignment, frame.lens
     patch, warp, corners = alignment.patch, alignment.warp, alignment.corners.copy()
-    centre, bearing, pose = warp[:2, 2].copy(), None, None
+    centre, model, bearing, pose = warp[:2, 2].copy(), instance.model, None, None
+    if alignment.pose is not None and model.body:
+        corners, centre = _solid_outline(alignment, alignment.pose, model.body, frame.k)
+        if lens and model.body.accuracy:
+            pose = _solid_pose(instance.lead, alignment.pose, model.body.accuracy)
+    elif lens and (poses := _object_poses(alignment, lens.k)):
+        pose = _with_other_readings(choose(poses), instance.lead, frame, lens.k)
     if lens:
         bearing = lens.ray(centre)
-        if poses := _object_poses(alignment, lens.k):
-            pose = _with_other_readings(choose(poses), instance.lead, frame, lens.k)
         if lens.distorted:
             corners, centre = lens.distort(corners), lens.distort(centre[None])[0]
-            warp = warp_onto(corners)
-    homography, extent = warp @ patch.from_view, instance.model.extent
+            warp = warp_onto(lens.distort(alignment.corners))
+    homography, extent = warp @ patch.from_view, model.extent if patch.placement or patch.keyframe else None
     return Detection(
         name=instance.model.name,
         score=instance.lead.verdict.score,
@@ -80,7 +112,9 @@ def report(
         track_id=track_id,
         state=state,
         bearing=bearing,
-        size=extent[:2] if extent and patch.placement else None,
+        size=extent[:2] if extent else None,
         pose=pose.matrix if pose else None,
         covariance=pose.covariance if pose else None,
+        extent=extent,
+        middle=model.middle.copy() if extent else None,
     )

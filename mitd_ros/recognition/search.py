@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.aligning import align_at
+from mitd_ros.recognition.alignment import Alignment
 from mitd_ros.recognition.candidate import Candidate, check_presence
 from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.frame import UndistortedFrame
@@ -31,6 +32,7 @@ _DEAREST = 900  # and at most, so that a building's other planes and views get t
 _QUEUE = 20  # hypotheses that are looked at, per failure allowed
 _RIVAL_INLIERS = 5  # with which another patch is tried on pixels that are already explained
 _REPEAT = 0.5  # the overlap from which a find of the same object counts as a failure
+_BETTER_POSE = 0.02  # of agreement
 _WELL_ALIGNED = 0.5  # the agreement from which a refused look-alike is not tried from other starts
 _SCHEDULES = (  # by the least inliers. Few give a rough warp, which is only worth pursuing if most cells agree.
     (25, AlignmentSchedule(200, min_agreement=(0.1, 0.1, 0.09))),
@@ -104,18 +106,27 @@ class _Queue:
         self.catalogue, self._hypotheses, self._only = catalogue, hypotheses, only
         self._open, self._next = np.ones(len(hypotheses.votes), bool), 0
 
-    def pop(self) -> tuple[Patch, np.ndarray, int] | None:
-        """The next one's patch, warp and inliers."""
+    def pop(self) -> tuple[Patch, np.ndarray, int, np.ndarray] | None:
+        """The next one's patch and warp, how many inliers it has, and some of them."""
         while self._next < len(self._open):
             row, self._next = self._next, self._next + 1
             if self._open[row] and (patch := self._patch(row)) and self._only in (None, patch.model):
-                return patch, self._hypotheses.warps[row], int(self._hypotheses.inliers[row])
+                return (
+                    patch,
+                    self._hypotheses.warps[row],
+                    int(self._hypotheses.inliers[row]),
+                    self._hypotheses.pairs_of(row),
+                )
         return None
 
     def drop_explained(self, found: Alignment) -> None:
         """Those that start on pixels which are explained, but for well supported ones that it has not ruled out."""
         explained = found.explains(self._hypotheses.anchors)
-        ruled_out = {found.patch, *(rival.patch for rival in self.catalogue.rivals(found.patch))}
+        ruled_out = {
+            found.patch,
+            *(found.patch.model.patches if found.pose is not None else ()),
+            *(rival.patch for rival in self.catalogue.rivals(found.patch)),
+        }
         for row in np.flatnonzero(explained & (self._hypotheses.inliers >= _RIVAL_INLIERS)).tolist():
             explained[row] = self._patch(row) in ruled_out
         self._open &= ~explained
@@ -125,7 +136,12 @@ class _Queue:
 
 
 def _is_judged(alignment: Alignment, judged: list[Candidate]) -> bool:
-    return any(one.alignment.patch is alignment.patch and one.alignment.coincides(alignment) for one in judged)
+    """Whether it adds nothing: the same patch in the same place, or a worse pose of a solid that is there."""
+    return any(
+        (other.patch is alignment.patch and other.coincides(alignment))
+        or (other.is_at(alignment) and other.descent.agreement > alignment.descent.agreement - _BETTER_POSE)
+        for other in (one.alignment for one in judged)
+    )
 
 
 def _verify_in_turn(
@@ -140,8 +156,8 @@ def _verify_in_turn(
     for alignment in found:
         queue.drop_explained(alignment)
     while spent < budget * (1 if found else 2) and (hypothesis := queue.pop()):
-        patch, warp, inliers = hypothesis
-        aligned, work = align(patch, frame.pyramid, warp, schedule_for(inliers))
+        patch, warp, inliers, pairs = hypothesis
+        aligned, work = align_at(patch, frame, warp, schedule_for(inliers), pairs)
         spent += (cost := min(max(work, _FAILURE), _DEAREST))
         if aligned is None or _is_judged(aligned, judged) or refutation(aligned, judged):
             continue

@@ -18,7 +18,7 @@ def _explains(better: Alignment, other: Alignment) -> bool:
 
 
 def _suppresses(better: Alignment, other: Alignment) -> bool:
-    if are_faces_of_one(better, other):
+    if better.is_at(other) or are_faces_of_one(better, other):
         return True
     shared = overlap(better.corners, other.corners)
     if shared == 0 or better.coincides(other):

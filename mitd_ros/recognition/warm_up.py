@@ -15,10 +15,12 @@ from mitd_ros.recognition.reporting import report
 from mitd_ros.recognition.search import Search
 from mitd_ros.recognition.stopwatch import Stopwatch
 from mitd_ros.settings import Settings
+from mitd_ros.vision.alignment.relief import FLAT, Relief, lift
 from mitd_ros.vision.alignment.template import make_template
 from mitd_ros.vision.features.sift import Sift, in_template
 from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.geometry.homography import whole
+from mitd_ros.vision.geometry.quadrilaterals import corners_around
 
 
 @cache
@@ -28,6 +30,9 @@ def _find_a_pattern() -> None:
     model = ObjectModel("pattern", [Patch(0, make_template(pattern), np.eye(3), Placement(np.eye(4), (1.0, 1.0)))])
     catalogue = Catalogue.of([LearntObject(model, [in_template(Sift().extract(pattern, 50), whole(pattern.shape))])])
     frame = UndistortedFrame(pattern, Camera(np.array([[100, 0, 48], [0, 100, 48], [0, 0, 1]])))
+    relief = Relief.at(np.zeros(len(model.patches[0].template.pixels), np.int16), *FLAT[1:5])
+    lift(relief, model.patches[0].template.levels, np.eye(3), np.zeros((1, 4), np.float32))
+    corners_around(frame.k[:, :2])
     report(Instance(Search().candidates(catalogue, frame, Settings(), Stopwatch())[:1]), frame)
 
 

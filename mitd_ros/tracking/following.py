@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from mitd_ros.recognition.aligning import realign
 from mitd_ros.recognition.alignment import Alignment, align
 from mitd_ros.recognition.candidate import Candidate, check_presence
 from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
 from mitd_ros.recognition.model import Patch
+from mitd_ros.recognition.solids import align_keyframe
 from mitd_ros.recognition.verifier import SCANNED, TRACKED, Prior, Verifier
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule
 from mitd_ros.vision.geometry.homography import area, shift, warp_onto, whole
@@ -22,6 +24,7 @@ _SETTLED, _PASSABLE = 0.85, 0.5  # of a track's usual agreement: what ends the f
 _BETTER = 0.01  # of agreement, by which a later try must win
 _TIGHT, _WIDE = 0.04, 0.3  # margins of a crop, in sizes of the patch; wider costs time and allows for more surprise
 _REACH = 0.15  # sizes by which the last tries start aside
+_SHIFTS = np.array([np.pad([[x], [y]], ((0, 2), (3, 0))) for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1))])
 _SCAN_SIDE = 14  # pixels of a pattern's short side in a scan; more is slower and more choosy
 
 
@@ -48,7 +51,9 @@ def _crop(
     return gaussian_pyramid(frame.crop(left, top, right, bottom), least), (left, top)
 
 
-def _tries(patch: Patch, frame: UndistortedFrame, expected: np.ndarray, last: np.ndarray) -> Iterator[Alignment | None]:
+def _flat_tries(
+    patch: Patch, frame: UndistortedFrame, expected: np.ndarray, last: np.ndarray
+) -> Iterator[Alignment | None]:
     """The first crop is tight, since the first try seldom fails."""
     cells = _POSE_CELLS if frame.lens and patch.placement else _CELLS
     if crop := _crop(frame, expected, _TIGHT, 24):
@@ -62,6 +67,25 @@ def _tries(patch: Patch, frame: UndistortedFrame, expected: np.ndarray, last: np
             yield align(patch, pixels, warp, AlignmentSchedule(14, cells, _MIN_AGREEMENT), origin)[0]
 
 
+def _solid_tries(
+    patch: Patch, frame: UndistortedFrame, expected: np.ndarray, last: np.ndarray
+) -> Iterator[Alignment | None]:
+    model = patch.model
+    assert model.body is not None
+    points = (model.body.hull @ expected[:3, :3].T + expected[:3, 3]) @ frame.k.T
+    if points[:, 2].min() <= 0:
+        return
+    points, aside = points[:, :2] / points[:, 2:], _REACH * np.ptp(model.bounds, axis=0).mean()
+    for margin, first, starts in (
+        (_TIGHT, 56, [expected]),
+        (_WIDE, 14, [expected, last, *(expected + aside * _SHIFTS)]),
+    ):
+        if crop := _crop(frame, np.array([points.min(0), points.max(0)]), margin, 8):
+            for pose in starts:
+                schedule = AlignmentSchedule(first, _POSE_CELLS, _MIN_AGREEMENT)
+                yield align_keyframe(model.nearest_keyframe(pose, patch), crop[0], pose, frame.k, schedule, crop[1])[0]
+
+
 def follow(
     patch: Patch,
     frame: UndistortedFrame,
@@ -71,13 +95,13 @@ def follow(
     verifier: Verifier,
     prior: Prior = TRACKED,
 ) -> Candidate | None:
-    """The patch near the `expected` corners, if the verifier accepts it there.
+    """The patch near the `expected` corners, or its solid near the `expected` pose, if the verifier accepts it there.
 
-    An alignment that agrees less than is `usual` for the track is tried again from a coarser level, from the `last`
-    corners without their perspective, and from four places around; the best is kept.
+    An alignment that agrees less than is `usual` for the track is tried again from a coarser level, from where it was
+    `last`, and from four places around; the best is kept.
     """
     best, agreement = None, -1.0
-    for number, alignment in enumerate(_tries(patch, frame, expected, last)):
+    for number, alignment in enumerate((_solid_tries if patch.keyframe else _flat_tries)(patch, frame, expected, last)):
         if alignment and alignment.descent.agreement > agreement + _BETTER:
             candidate = check_presence(alignment, verifier, prior)
             if candidate.is_accepted:
@@ -89,8 +113,7 @@ def follow(
 
 def refined(followed: Alignment, frame: UndistortedFrame) -> Alignment:
     """At the resolution of a search, to be judged as in one."""
-    schedule = AlignmentSchedule(_CELLS, min_agreement=_MIN_AGREEMENT)
-    return align(followed.patch, frame.pyramid, followed.warp, schedule)[0] or followed
+    return realign(followed, frame, AlignmentSchedule(_CELLS, min_agreement=_MIN_AGREEMENT)) or followed
 
 
 def scan(patch: Patch, frame: UndistortedFrame, last: np.ndarray, verifier: Verifier) -> Candidate | None:

@@ -68,8 +68,8 @@ class LibraryTracker:
     def _follow(self, step: Step) -> Iterator[tuple[Candidate, Track]]:
         for track in self.tracks:
             track.identity.age += step.elapsed
-            expected, prior = track.expected(step.stamp), TRACKED if track.held else COASTING
-            if found := follow(track.patch, step.frame, expected, track.corners, track.usual, step.verifier, prior):
+            prior = TRACKED if track.held else COASTING
+            if found := follow(track.patch, step.frame, *track.starts(step.stamp), track.usual, step.verifier, prior):
                 yield track.identity.lent_to(found), track
 
     def _identify(

@@ -8,6 +8,7 @@ from mitd_ros.recognition.alignment import Alignment
 from mitd_ros.recognition.model import ObjectModel, Patch
 from mitd_ros.tracking.identity import Identity
 from mitd_ros.tracking.pose_filter import PoseChooser
+from mitd_ros.tracking.rigid_motion import RigidMotion
 
 _BENDING = 0.11  # seconds for which corners go on at their own speeds; after that the outline moves as a whole
 _COASTING = 1.0  # seconds for which it does
@@ -39,6 +40,9 @@ class Track:
     """The centre's velocity over several frames."""
     chooser: PoseChooser = field(default_factory=PoseChooser)
 
+    motion: RigidMotion | None = None
+    """Of a solid."""
+
     @property
     def model(self) -> ObjectModel:
         return self.patch.model
@@ -49,8 +53,18 @@ class Track:
             return self.corners + self.velocity * elapsed
         return self.corners + self.drift * min(elapsed, _COASTING)
 
+    def starts(self, stamp: float) -> tuple[np.ndarray, np.ndarray]:
+        """Where it is expected and where it was last, for `follow`: corners, or a solid's poses."""
+        if self.motion:
+            return self.motion.after(stamp - self.stamp), self.motion.pose
+        return self.expected(stamp), self.corners
+
     def take(self, seen: Alignment, stamp: float) -> None:
         elapsed, agreement = stamp - self.stamp, seen.descent.agreement
+        if seen.pose is not None and self.motion and self.held and self.motion.is_near(seen.pose):
+            self.motion.take(seen.pose, elapsed)
+        else:
+            self.motion = None if seen.pose is None else RigidMotion(seen.pose, self.model.middle)
         if seen.patch is not self.patch or not self.held:
             self.velocity, self.usual = np.tile(self.drift * self.held, (4, 1)), agreement
             self.chooser = self.chooser if seen.patch is self.patch else PoseChooser()
@@ -65,3 +79,4 @@ class Track:
     def restart(self, corners: np.ndarray, stamp: float) -> None:
         """Go on from here at rest, after a break in time or in the camera."""
         self.corners, self.stamp, self.velocity, self.drift = corners, stamp, np.zeros((4, 2)), np.zeros(2)
+        self.motion = self.motion and RigidMotion(self.motion.pose, self.model.middle)

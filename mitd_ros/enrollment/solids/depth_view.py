@@ -19,12 +19,3 @@ class DepthView(NamedTuple):
     """What a detection's `view` says."""
     from_view: np.ndarray
     """(3, 3), from the pixels of that view as it was given to those of `image`."""
-
-
-class Accuracy(NamedTuple):
-    """Standard deviations of a model itself, which no frame averages away."""
-
-    angle: float
-    """In radians."""
-    scale: float
-    """As a share."""

@@ -4,16 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from mitd_ros.vision.alignment.relief import PARALLAX_UNIT, Relief
 from mitd_ros.vision.alignment.template import CELL
 from mitd_ros.vision.image.pyramid import Pyramid, sample
 from mitd_ros.vision.simd.jit import step
 from mitd_ros.vision.simd.lanes import WIDTH, floor, if_above, load, load_rows, minimum, ramp, spread, store, total
 
 PIXELS = CELL * CELL
-MODEL, SEEN, MASK, DX, DY, U, V, END = range(0, 8 * PIXELS, PIXELS)
-"""Where a cell's buffer keeps the template, the frame, their shared mask, the template's gradient and coordinates."""
+MODEL, SEEN, MASK, DX, DY, U, V, PARALLAX, END = range(0, 9 * PIXELS, PIXELS)
+"""Where a cell's buffer keeps the template, the frame, their shared mask, its gradient, place and parallax."""
 FLAT = 4.0
 """A cell whose grey values have less variance than this says nothing."""
+_EDGE_ON, _STEEP = (
+    0.2,
+    0.45,
+)  # of a cell's width to the key camera: where it is left out, and from where its shear is held
 
 
 @step
@@ -61,7 +66,35 @@ def read_template(template: Pyramid, level: int, column: int, row: int, cell: np
 
 
 @step
-def read_frame(frame: Pyramid, warp: np.ndarray, pixel_area: float, cell: np.ndarray) -> float:
+def read_relief(
+    template: Pyramid, relief: Relief, level: int, column: int, row: int, cell: np.ndarray
+) -> tuple[bool, tuple[float, float, float]]:
+    """Fill in a cell's parallax. Gives whether it faces the camera, and its normal over the camera's distance."""
+    if not len(relief.parallaxes):
+        return True, (0.0, 0.0, 0.0)
+    stride, rays, eye = template.levels[level, 1], relief.rays, relief.eye
+    u, v = (cell[U] + cell[U + CELL - 1]) / 2, (cell[V] + cell[V + PIXELS - 1]) / 2
+    mean = across = down = spread(0)
+    for at in range(0, PIXELS, WIDTH):
+        index = template.levels[level, 0] + (row * CELL + at // CELL + 1) * stride + column * CELL + 1
+        value = load_rows(relief.parallaxes, index, stride) * (1 / PARALLAX_UNIT)
+        store(cell, PARALLAX + at, value)
+        mean, across, down = (
+            mean + value,
+            across + value * (load(cell, U + at) - u),
+            down + value * (load(cell, V + at) - v),
+        )
+    moment = PIXELS * (CELL * CELL - 1) / 12
+    x = total(across) / (moment * (cell[U + 1] - cell[U]) ** 2 * rays[0])
+    y = total(down) / (moment * (cell[V + CELL] - cell[V]) ** 2 * rays[1])
+    z = 1 + total(mean) / PIXELS - x * (u * rays[0] + rays[2]) - y * (v * rays[1] + rays[3])
+    distance = 1 - x * eye[0] - y * eye[1] - z * eye[2]
+    held = max(distance, _STEEP * eye[3])
+    return distance > _EDGE_ON * eye[3], (x / held, y / held, z / held)
+
+
+@step
+def read_frame(frame: Pyramid, warp: np.ndarray, relief: Relief, pixel_area: float, cell: np.ndarray) -> float:
     """Sample the octave whose pixels are about as large as the template's. Gives the number of pixels in view."""
     size, octave = magnification(warp, cell[U + 4], cell[V + 4 * CELL]) * pixel_area, 0
     while size > 2.4 and octave + 1 < len(frame.levels):
@@ -70,9 +103,13 @@ def read_frame(frame: Pyramid, warp: np.ndarray, pixel_area: float, cell: np.nda
     count = spread(0)
     for at in range(0, PIXELS, WIDTH):
         u, v = load(cell, U + at), load(cell, V + at)
-        depth = (1 / (1 << octave)) / (u * warp[2, 0] + v * warp[2, 1] + warp[2, 2])
-        x = (u * warp[0, 0] + v * warp[0, 1] + warp[0, 2]) * depth
-        y = (u * warp[1, 0] + v * warp[1, 1] + warp[1, 2]) * depth
+        x, y = u * warp[0, 0] + v * warp[0, 1] + warp[0, 2], u * warp[1, 0] + v * warp[1, 1] + warp[1, 2]
+        w = u * warp[2, 0] + v * warp[2, 1] + warp[2, 2]
+        if len(relief.parallaxes):
+            parallax, epipole = load(cell, PARALLAX + at), relief.epipole
+            x, y, w = x + parallax * epipole[0], y + parallax * epipole[1], w + parallax * epipole[2]
+        depth = (1 / (1 << octave)) / w
+        x, y = x * depth, y * depth
         inside = minimum(minimum(minimum(x, y), minimum(width - 1 - x, height - 1 - y)) + 0.01, depth)
         mask = if_above(inside, 0, load(cell, MASK + at), 0)
         store(cell, SEEN + at, sample(frame.pixels, start, width, height, x, y))

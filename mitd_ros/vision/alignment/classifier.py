@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from mitd_ros.errors import MitdError
+from mitd_ros.vision.alignment.relief import FLAT
 from mitd_ros.vision.alignment.tangent import Residual, Steps, align_level
 from mitd_ros.vision.geometry.homography import shift, shrink, whole
 from mitd_ros.vision.image.pyramid import Pyramid, gaussian_pyramid
@@ -98,7 +99,7 @@ class TemplateClassifier:
         """Improve each owner's warp in place. Gives their mean squared differences, over their shares in view."""
         steps, hessian = _steps(stage.steps), np.empty((8, 8))
         squares = [
-            align_level(self._templates[owner], stage.level, frame, warp, steps, hessian)[0]
+            align_level(self._templates[owner], stage.level, frame, warp, FLAT, steps, hessian)[0]
             for owner, warp in zip(owners.tolist(), warps, strict=True)
         ]
         share = (np.abs(warps[:, :2] @ _PROBES - (_SIDE - 1) / 2).max(1) < _SIDE / 2).mean(1)
@@ -150,6 +151,6 @@ def _template(image: np.ndarray, what: str) -> Pyramid:
         if image.shape[2:] == (4,):
             level[shrink(image[..., 3], side, side) < 128] = 0
         template.level(index)[rim:-rim, rim:-rim] = level[rim - 1 : side + 1 - rim, rim - 1 : side + 1 - rim]
-    if align_level(template, 0, octaves, _UNMOVED.copy(), _steps(0), np.empty((8, 8)))[0] == math.inf:
+    if align_level(template, 0, octaves, _UNMOVED.copy(), FLAT, _steps(0), np.empty((8, 8)))[0] == math.inf:
         raise MitdError(f"{what} is nearly all transparent; its alpha channel must mark the object")
     return template

@@ -6,6 +6,7 @@ import numpy as np
 
 from mitd_ros.vision.alignment import cells
 from mitd_ros.vision.alignment.cells import DX, DY, MASK, MODEL, PIXELS, SEEN, U, V
+from mitd_ros.vision.alignment.relief import FLAT, Relief
 from mitd_ros.vision.alignment.template import CELL
 from mitd_ros.vision.image.pyramid import Pyramid
 from mitd_ros.vision.simd.jit import kernel, step
@@ -100,17 +101,17 @@ def _rise(value: float, bounds: tuple[float, float]) -> float:
 
 
 @kernel
-def _compare(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray) -> np.ndarray:
+def _compare(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray, relief: Relief) -> np.ndarray:
     """(7, down, across) float32."""
     across, down = cells.grid(template, level)
     found, cell = np.zeros((7, down, across), np.float32), np.zeros(cells.END, np.float32)
     for row in range(down):
         for column in range(across):
             count, variance = cells.read_template(template, level, column, row, cell)
-            if count < PIXELS / 2:
+            if count < PIXELS / 2 or not cells.read_relief(template, relief, level, column, row, cell)[0]:
                 continue
             found[_TEMPLATE_CONTRAST, row, column] = np.sqrt(max(variance, 0.01))
-            count = cells.read_frame(frame, warp, 4 / (across * down * PIXELS), cell)
+            count = cells.read_frame(frame, warp, relief, 4 / (across * down * PIXELS), cell)
             if count >= PIXELS / 2:
                 found[_BRIGHTNESS, row, column] = cells.dot(cell, SEEN, MASK) / count
                 correlation, _, seen = cells.correlate(cell, count)
@@ -150,20 +151,22 @@ def _sum_up(found: np.ndarray) -> tuple[float, float, float, float]:
 
 @kernel
 def _compare_octaves(
-    template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray
+    template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray, relief: Relief
 ) -> tuple[np.ndarray, tuple[float, float, float, float]]:
-    finest, coarsest = _compare(template, level, frame, warp), len(template.levels) - 1
+    finest, coarsest = _compare(template, level, frame, warp, relief), len(template.levels) - 1
     fine = _sum_up(finest)
-    middle = _sum_up(_compare(template, min(level + 2, coarsest), frame, warp))
-    coarse = _sum_up(_compare(template, min(level + 4, coarsest), frame, warp))
+    middle = _sum_up(_compare(template, min(level + 2, coarsest), frame, warp, relief))
+    coarse = _sum_up(_compare(template, min(level + 4, coarsest), frame, warp, relief))
     return finest, (max(fine[0], middle[0], coarse[0]), max(fine[1], middle[1], coarse[1]), middle[2], middle[3])
 
 
 def compare_cells(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray) -> Cells:
-    return Cells(*_compare(template, level, frame, warp))
+    return Cells(*_compare(template, level, frame, warp, FLAT))
 
 
-def measure_similarity(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray) -> tuple[Cells, Similarity]:
+def measure_similarity(
+    template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray, relief: Relief
+) -> tuple[Cells, Similarity]:
     """The cells of `level`, and the sums over it and the two octaves above."""
-    cells, sums = _compare_octaves(template, level, frame, warp)
+    cells, sums = _compare_octaves(template, level, frame, warp, relief)
     return Cells(*cells), Similarity(*sums)

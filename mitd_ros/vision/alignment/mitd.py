@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mitd_ros.vision.alignment.cells import grid, magnification
+from mitd_ros.vision.alignment.relief import FLAT, Relief, project
 from mitd_ros.vision.alignment.tangent import Residual, Steps, align_level
 from mitd_ros.vision.alignment.template import CELL
 from mitd_ros.vision.image.pyramid import Pyramid
@@ -78,11 +79,14 @@ def _descend(
     template: Pyramid,
     frame: Pyramid,
     warp: np.ndarray,
+    relief: Relief,
     first: int,
     last: int,
     least: tuple[float, float, float],
     hessian: np.ndarray,
 ) -> tuple[bool, int, float, float, int]:
+    if len(relief.parallaxes):
+        project(relief, warp)
     distance, agreement = 1.0, 0.0
     level, work, coarsest = 0, 0, len(template.levels) - 1
     while level < coarsest and _cells(template, level) > first:
@@ -94,7 +98,7 @@ def _descend(
         count = _cells(template, level)
         final = level == 0 or _cells(template, level - 1) > finest
         steps = _steps(count, final, warp)
-        distance, agreement, spent = align_level(template, level, frame, warp, steps, hessian)
+        distance, agreement, spent = align_level(template, level, frame, warp, relief, steps, hessian)
         work += spent
         if agreement < least[(2 * count > _COARSE) + (count > _COARSE)] or not is_plausible(warp):
             break
@@ -104,8 +108,10 @@ def _descend(
     return False, level, distance, agreement, work
 
 
-def align_coarse_to_fine(template: Pyramid, frame: Pyramid, warp: np.ndarray, schedule: AlignmentSchedule) -> Descent:
-    """Improve `warp` in place."""
+def align_coarse_to_fine(
+    template: Pyramid, frame: Pyramid, warp: np.ndarray, schedule: AlignmentSchedule, relief: Relief = FLAT
+) -> Descent:
+    """Improve `warp` in place. With a relief, its pose is improved, and `warp` is set from that."""
     hessian = np.empty((8, 8))
-    converged, level, distance, agreement, work = _descend(template, frame, warp, *schedule, hessian)
+    converged, level, distance, agreement, work = _descend(template, frame, warp, relief, *schedule, hessian)
     return Descent(converged, level, distance, agreement, work, hessian)

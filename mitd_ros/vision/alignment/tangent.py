@@ -2,6 +2,7 @@
 
 The steps are inverse compositional: the tangent vectors are the template's, and each step is undone in the warp.
 Beside the paper's six affine tangents there are two of perspective. Together they are the residual's Jacobian.
+A template with relief has the six of a rigid motion instead.
 """
 
 from enum import IntEnum
@@ -10,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mitd_ros.vision.alignment import cells
-from mitd_ros.vision.alignment.cells import DX, DY, MASK, MODEL, PIXELS, SEEN, U, V
+from mitd_ros.vision.alignment.cells import DX, DY, MASK, MODEL, PARALLAX, PIXELS, SEEN, U, V
+from mitd_ros.vision.alignment.relief import Relief, rigid_tangents, undo_motion
 from mitd_ros.vision.alignment.template import CELL
 from mitd_ros.vision.image.pyramid import Pyramid
 from mitd_ros.vision.simd.jit import kernel, step
-from mitd_ros.vision.simd.lanes import WIDTH, load, store, total
+from mitd_ros.vision.simd.lanes import WIDTH, load, spread, store, total
 from mitd_ros.vision.simd.linear import solve_spd
 
 _SUMS = cells.END  # the buffer goes on with lanes of the normal equations' 44 sums
@@ -49,14 +51,26 @@ class Steps(NamedTuple):
 
 
 @step
-def _accumulate(cell: np.ndarray, scale_u: float, scale_v: float, gain: float, weight: float) -> None:
+def _accumulate(
+    cell: np.ndarray,
+    relief: Relief,
+    plane: tuple[float, float, float],
+    scale_u: float,
+    scale_v: float,
+    gain: float,
+    weight: float,
+) -> None:
     """Add a cell's tangent vectors and its residual, gain * frame - template, to the normal equations."""
     for at in range(0, PIXELS, WIDTH):
         u, v, mask = load(cell, U + at), load(cell, V + at), load(cell, MASK + at) * weight
         du, dv = load(cell, DX + at) * mask * scale_u, load(cell, DY + at) * mask * scale_v
-        outward = 0 - du * u - dv * v
         residual = (load(cell, SEEN + at) * gain - load(cell, MODEL + at)) * mask
-        tangents = (du * u, du * v, du, dv * u, dv * v, dv, outward * u, outward * v, residual)
+        if len(relief.parallaxes):
+            away, roll, right, down, pitch, yaw = rigid_tangents(relief, plane, u, v, load(cell, PARALLAX + at), du, dv)
+            tangents = (away, roll, right, spread(0), spread(0), down, pitch, yaw, residual)
+        else:
+            outward = 0 - du * u - dv * v
+            tangents = (du * u, du * v, du, dv * u, dv * v, dv, outward * u, outward * v, residual)
         for i in range(8):
             for j in range(i, 9):
                 place = _SUMS + (i * (17 - i) // 2 + j) * WIDTH
@@ -100,6 +114,7 @@ def _linearise(
     level: int,
     frame: Pyramid,
     warp: np.ndarray,
+    relief: Relief,
     steps: Steps,
     cell: np.ndarray,
     agreements: np.ndarray,
@@ -114,7 +129,10 @@ def _linearise(
             count, variance = cells.read_template(template, level, column, row, cell)
             if count < PIXELS / 4 or (variance < cells.FLAT and steps.residual == Residual.ZNCC):
                 continue
-            whole, count = whole + count, cells.read_frame(frame, warp, 4 / (across * down * PIXELS), cell)
+            is_facing, plane = cells.read_relief(template, relief, level, column, row, cell)
+            if not is_facing:
+                continue
+            whole, count = whole + count, cells.read_frame(frame, warp, relief, 4 / (across * down * PIXELS), cell)
             if count < PIXELS / 4:
                 continue
             if steps.residual == Residual.ZNCC:
@@ -129,10 +147,10 @@ def _linearise(
                         model * (1 + _NOISE_FLOOR - correlation**2)
                     )
                     gain = np.sqrt(model / seen) / max(correlation, _LEAST_GAIN_ZNCC)
-                    _accumulate(cell, across * CELL / 2, down * CELL / 2, gain, trust * np.sqrt(weight))
+                    _accumulate(cell, relief, plane, across * CELL / 2, down * CELL / 2, gain, trust * np.sqrt(weight))
             else:
                 squares += _squared_difference(cell)
-                _accumulate(cell, across * CELL / 2, down * CELL / 2, 1.0, 1.0)
+                _accumulate(cell, relief, plane, across * CELL / 2, down * CELL / 2, 1.0, 1.0)
             pixels += count
     return (squares / pixels, agreement / max(pixels, whole / 2)) if pixels else (np.inf, 0.0)
 
@@ -151,7 +169,13 @@ def _undo(warp: np.ndarray, alpha: np.ndarray) -> None:
 
 @step
 def _take_step(
-    cell: np.ndarray, warp: np.ndarray, perspective_prior: float, half: float, hessian: np.ndarray, work: np.ndarray
+    cell: np.ndarray,
+    warp: np.ndarray,
+    relief: Relief,
+    perspective_prior: float,
+    half: float,
+    hessian: np.ndarray,
+    work: np.ndarray,
 ) -> float:
     """Solve for alpha and apply it. Gives the step's length in pixels of a level `2 * half` wide."""
     alpha = work[8]
@@ -161,7 +185,8 @@ def _take_step(
             value = np.float64(total(load(cell, _SUMS + (i * (17 - i) // 2 + j) * WIDTH)))
             value += (i == j) * (half * half + perspective_prior * (i >= 6))  # damps what the cells leave open
             work[i, j] = work[j, i] = hessian[i, j] = hessian[j, i] = value
-    alpha[6], alpha[7] = alpha[6] + perspective_prior * warp[2, 0], alpha[7] + perspective_prior * warp[2, 1]
+    if not len(relief.parallaxes):
+        alpha[6], alpha[7] = alpha[6] + perspective_prior * warp[2, 0], alpha[7] + perspective_prior * warp[2, 1]
     if not solve_spd(work, alpha, 8):
         return 0.0
     length = 0.0
@@ -170,15 +195,18 @@ def _take_step(
     length = half * np.sqrt(length)
     for i in range(8):
         alpha[i] *= min(1, _LONGEST_STEP / (length + 1e-9))
-    _undo(warp, alpha)
+    if len(relief.parallaxes):
+        undo_motion(relief, alpha, warp)
+    else:
+        _undo(warp, alpha)
     return length
 
 
 @kernel
 def align_level(
-    template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray, steps: Steps, hessian: np.ndarray
+    template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray, relief: Relief, steps: Steps, hessian: np.ndarray
 ) -> tuple[float, float, int]:
-    """Improve `warp` in place, and leave the last (8, 8) Hessian in `hessian`.
+    """Improve `warp`, and the pose of a relief, in place, and leave the last (8, 8) Hessian in `hessian`.
 
     Gives the mean squared residual and the cells' agreement before the last step, and the number of cells compared.
     """
@@ -188,7 +216,10 @@ def align_level(
     agreements = np.full((down + 2, across + 2), -1, np.float32)
     half, squares, agreement, turn = CELL * np.sqrt(across * down) / 2, np.inf, 0.0, 0
     for turn in range(max(steps.most, 1)):
-        squares, agreement = _linearise(template, level, frame, warp, steps, cell, agreements)
-        if turn == steps.most or _take_step(cell, warp, steps.perspective_prior, half, hessian, work) < steps.tolerance:
+        squares, agreement = _linearise(template, level, frame, warp, relief, steps, cell, agreements)
+        if (
+            turn == steps.most
+            or _take_step(cell, warp, relief, steps.perspective_prior, half, hessian, work) < steps.tolerance
+        ):
             break
     return squares, agreement, (turn + 1) * across * down

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from mitd_ros.vision.difference.blocks import blur, enlarge, pool, reduce, rise, smooth_field
+from mitd_ros.vision.image.sampling import pixel_grid, remapped
 
 _DETAIL_SIGMA = 2.5  # pixels; what is coarser is tone, which light changes freely
 _INLIER_ZNCC, _INLIER_CONTRAST = (0.45, 0.85), (1.5, 6)
@@ -53,14 +54,10 @@ class Imaging(NamedTuple):
 
     def apply(self, template: np.ndarray) -> np.ndarray:
         """A template as the camera would have seen it, but for the light."""
-        bent = _bend(template, self.sources)
+        bent = remapped(template, self.sources)
         for tangent, weight in zip(_blur_tangents(bent), self.blur.tolist(), strict=True):
             bent = cv2.scaleAdd(tangent, weight, bent)
         return bent
-
-
-def _bend(image: np.ndarray, sources: np.ndarray) -> np.ndarray:
-    return cv2.remap(image, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
 def _fit_bend(model: np.ndarray, seen: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -71,10 +68,7 @@ def _fit_bend(model: np.ndarray, seen: np.ndarray, weights: np.ndarray) -> np.nd
     xx, xy, yy, x, y = (blur(reduce(a * b) * weights, sigma) for a, b in pairs)
     xx, yy = xx + _BEND_PRIOR, yy + _BEND_PRIOR
     flow = cv2.merge([yy * x - xy * y, xx * y - xy * x]) / (xx * yy - xy * xy)[..., None]
-    sources = enlarge(flow.clip(-_MOST_BEND, _MOST_BEND), model.shape)
-    sources[..., 0] += np.arange(model.shape[1], dtype=np.float32)
-    sources[..., 1] += np.arange(model.shape[0], dtype=np.float32)[:, None]
-    return sources
+    return enlarge(flow.clip(-_MOST_BEND, _MOST_BEND), model.shape) + pixel_grid(model.shape)
 
 
 def _fit_blur(model: np.ndarray, seen: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -91,4 +85,4 @@ def fit_imaging(model: np.ndarray, seen: np.ndarray, valid: np.ndarray) -> Imagi
     weights = inlier_weights(own, other, pool(model * seen), valid)
     seen, weights = seen / enlarge(contrast_gain(own, other, weights), model.shape), weights / (own + _FAINT)
     sources = _fit_bend(model, seen, weights)
-    return Imaging(sources, _fit_blur(_bend(model, sources), seen, weights))
+    return Imaging(sources, _fit_blur(remapped(model, sources), seen, weights))

@@ -42,11 +42,12 @@ class Lens:
             return np.empty(fraction.shape + image.shape[2:], image.dtype)
         return cv2.remap(image, whole, fraction, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
-    def sample(self, image: np.ndarray, warp: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-        """A picture of this width and height, whose pixels `warp` takes to the undistorted frame's."""
-        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-        sources = cv2.warpPerspective(self._maps[0], warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        return cv2.remap(image, sources, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    def sources(self, points: np.ndarray) -> np.ndarray:
+        """`distort` for many (rows, columns, 2) float32 points, to the pixel."""
+        if not self.distorted:
+            return points
+        sources = cv2.remap(self._maps[0], points, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        return sources.astype(np.float32)
 
     def distort(self, points: np.ndarray) -> np.ndarray:
         """(N, 2) undistorted pixels to frame pixels."""

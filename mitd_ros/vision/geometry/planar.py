@@ -71,13 +71,13 @@ def _first_guesses(
         pose[1, 0], pose[1, 1], pose[1, 2], pose[1, 3] = c, d, e * b - a * f, v * depth
         pose[2, 0], pose[2, 1], pose[2, 2], pose[2, 3] = e, f, a * d - c * b, depth
         pose[3, 0], pose[3, 1], pose[3, 2], pose[3, 3] = 0.0, 0.0, 0.0, 1.0
-        _turn(pose, -v / (length + 1), u / (length + 1), 0.0)
+        turn(pose, -v / (length + 1), u / (length + 1), 0.0)
         e, f = -e, -f
     return True
 
 
 @step
-def _turn(pose: np.ndarray, x: float, y: float, z: float) -> None:
+def turn(pose: np.ndarray, x: float, y: float, z: float) -> None:
     """Turn about the axis (x, y, z), whose length is the tangent of half the angle."""
     gain = 2 / (1 + x * x + y * y + z * z)
     for j in range(3):
@@ -143,7 +143,7 @@ def _refine(pose: np.ndarray, problem: tuple, rows: np.ndarray, work: np.ndarray
             break
         for i in range(3):
             trial[i, 3] += change[i]
-        _turn(trial, change[3] / 2, change[4] / 2, change[5] / 2)
+        turn(trial, change[3] / 2, change[4] / 2, change[5] / 2)
     return cost
 
 
@@ -165,10 +165,10 @@ def _invert(information: np.ndarray, covariance: np.ndarray) -> bool:
 @step
 def _add_curvature(covariance: np.ndarray, radius: float) -> None:
     """An uncertain turn about the visible part moves the centre along an arc, which leaves a flat ellipsoid."""
-    turn = min(covariance[3, 3] + covariance[4, 4] + covariance[5, 5], _WIDEST_TURN**2)
+    spread = min(covariance[3, 3] + covariance[4, 4] + covariance[5, 5], _WIDEST_TURN**2)
     for i in range(3):
-        covariance[i, i] += (turn * radius) ** 2 / 2
-        covariance[i + 3, i + 3] += turn**2 / 2
+        covariance[i, i] += (spread * radius) ** 2 / 2
+        covariance[i + 3, i + 3] += spread**2 / 2
 
 
 @step

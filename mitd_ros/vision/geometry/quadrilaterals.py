@@ -4,7 +4,9 @@ import cv2
 import numpy as np
 
 from mitd_ros.vision.geometry.homography import SQUARE, area
+from mitd_ros.vision.simd.jit import kernel
 
+_TURNS = (np.arange(4) - np.arange(4)[:, None]) % 4
 _TIGHTER = 0.93  # of the smallest rectangle; a round thing never gets there, and a tilted rectangle does
 
 
@@ -13,30 +15,34 @@ def convex_hull(points: np.ndarray) -> np.ndarray:
     return cv2.convexHull(np.ascontiguousarray(points, np.float32).reshape(-1, 2)).reshape(-1, 2)
 
 
-def _cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]
+@kernel
+def _tightest(polygon: np.ndarray) -> np.ndarray:
+    """Until four are left, drop the edge whose loss adds least area, and extend its neighbours until they meet."""
+    count = len(polygon)
+    while count > 4:
+        cheapest, least, meeting = 0, np.inf, (0.0, 0.0)
+        for edge in range(count):
+            (x0, y0), (x1, y1) = polygon[(edge - 1) % count], polygon[edge]
+            (x2, y2), (x3, y3) = polygon[(edge + 1) % count], polygon[(edge + 2) % count]
+            turn = (x1 - x0) * (y3 - y2) - (y1 - y0) * (x3 - x2)
+            reach = ((x2 - x1) * (y3 - y2) - (y2 - y1) * (x3 - x2)) / max(turn, 1e-9)
+            cost = reach * ((x1 - x0) * (y2 - y1) - (y1 - y0) * (x2 - x1))
+            if turn > -1e-9 and cost < least:
+                cheapest, least, meeting = edge, cost, (x1 + reach * (x1 - x0), y1 + reach * (y1 - y0))
+        polygon[cheapest, 0], polygon[cheapest, 1] = meeting
+        for row in range((cheapest + 1) % count, count - 1):
+            polygon[row, 0], polygon[row, 1] = polygon[row + 1]
+        count -= 1
+    return polygon[:count]
 
 
-def _without_cheapest_edge(polygon: np.ndarray) -> np.ndarray:
-    """Extend the two neighbours of the edge whose loss adds least area, until they meet."""
-    edges = np.roll(polygon, -1, axis=0) - polygon
-    before, after = np.roll(edges, 1, axis=0), np.roll(edges, -1, axis=0)
-    turn = _cross(before, after)
-    reach = _cross(edges, after) / np.maximum(turn, 1e-9)
-    cheapest = int(np.argmin(np.where(turn > -1e-9, reach * _cross(before, edges), np.inf)))
-    polygon = polygon.copy()
-    polygon[cheapest] += reach[cheapest] * before[cheapest]
-    return np.delete(polygon, (cheapest + 1) % len(polygon), axis=0)
-
-
-def corners_around(points: np.ndarray) -> np.ndarray:
-    """(4, 2), clockwise from the one that is most to the top left."""
+def corners_around(points: np.ndarray, upright: np.ndarray = SQUARE) -> np.ndarray:
+    """(4, 2), clockwise from the one that makes them most like the corners `upright`."""
     polygon = convex_hull(points)
-    corners, tight = cv2.boxPoints(cv2.minAreaRect(polygon)).astype(float), polygon.astype(float)
-    while len(tight) > 4:
-        tight = _without_cheapest_edge(tight)
+    corners, tight = cv2.boxPoints(cv2.minAreaRect(polygon)).astype(float), _tightest(polygon.astype(float))
     if len(tight) == 4 and area(tight) < _TIGHTER * area(corners):
         edges = np.linalg.norm(tight - np.roll(tight, 1, axis=0), axis=1)
         if np.abs(np.log(edges[:2] / edges[2:])).max() < 0.4:  # no ordinary perspective tapers more
             corners = tight
-    return max((np.roll(corners, turn, axis=0) for turn in range(4)), key=lambda turned: (turned * SQUARE).sum())
+    turns = corners[_TURNS]
+    return turns[(turns * upright).sum((1, 2)).argmax()]

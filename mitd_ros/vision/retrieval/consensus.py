@@ -11,7 +11,7 @@ from mitd_ros.vision.simd.jit import kernel, step
 from mitd_ros.vision.simd.lanes import WIDTH, bits_above, load, spread
 from mitd_ros.vision.simd.linear import solve_spd
 
-_TEMPLATE, _VOTES, _INLIERS, _SEED, _ANCHOR, _WARP = 0, 1, 2, 3, 4, 6
+_TEMPLATE, _VOTES, _INLIERS, _SEED, _ANCHOR, _FIRST, _WARP = 0, 1, 2, 3, 4, 6, 7
 _SEED_WEIGHT = 0.01  # a lighter match, such as one of many windows, may join a hypothesis but not start one
 _SEEDS = 100  # tried per template
 _SLACKS = (0.25, 0.12, 0.05, 0.02)  # of each round of gathering and fitting
@@ -19,6 +19,7 @@ _SMALL = 70  # pixels. A larger target would have had more matches, so a few cou
 _PERSPECTIVE_PRIOR = 60.0  # more keeps a few matches affine, less follows a near, tilted target
 _SIZE_NOISE = 0.1  # how fast a feature's error of place grows with its size
 _AXES_MISFIT = 0.6  # of a feature's squared size; more admits steeper views, and chance
+_MOST_PAIRS = 24  # inliers that are kept; more hardly improve a start
 _FEW = 4  # inliers
 
 
@@ -35,9 +36,17 @@ class Hypotheses(NamedTuple):
     """(n, 2): the frame point of the match that each grew from."""
     warps: np.ndarray
     """(n, 3, 3)."""
+    firsts: np.ndarray
+    """Where the inliers of each start in `pairs`."""
+    pairs: np.ndarray
+    """Rows of u, v, x and y, for all of them."""
+
+    def pairs_of(self, row: int) -> np.ndarray:
+        """Some of a hypothesis's inliers: their places in the template and in the frame."""
+        return self.pairs[self.firsts[row] : self.firsts[row] + min(self.inliers[row], _MOST_PAIRS)]
 
     def take(self, chosen: np.ndarray | slice) -> "Hypotheses":
-        return Hypotheses(*(field[chosen] for field in self))
+        return Hypotheses(*(field[chosen] for field in self[:-1]), self.pairs)  # type: ignore[call-arg]
 
 
 @step
@@ -138,12 +147,23 @@ def _mostly(flags: np.ndarray, members: np.ndarray) -> bool:
     return 2 * count > len(members)
 
 
+@step
+def _keep_pairs(matches: np.ndarray, members: np.ndarray, pairs: np.ndarray) -> int:
+    count = min(len(members), _MOST_PAIRS)
+    for row in range(count):
+        member = members[row * len(members) // count]
+        for axis in range(2):
+            pairs[row, axis], pairs[row, 2 + axis] = matches[MODEL + axis, member], matches[SEEN + axis, member]
+    return count
+
+
 @kernel
-def _grow_hypotheses(matches: np.ndarray, templates: np.ndarray, queries: int) -> np.ndarray:
+def _grow_hypotheses(matches: np.ndarray, templates: np.ndarray, queries: int) -> tuple[np.ndarray, np.ndarray]:
     """Start from each template's heaviest matches. A match votes for the first hypothesis that explains it."""
     hypotheses, count, span, last = np.empty((len(templates), _WARP + 9)), 0, (0, 0), 0
     marks, members = np.zeros(queries + 1, np.int32), np.empty(len(templates), np.int32)
     normal, spent = np.empty((8, 8)), np.zeros(len(templates), np.bool_)
+    pairs, paired = np.empty((_MOST_PAIRS * len(templates), 4), np.float32), 0
     for seed in range(len(templates)):
         if seed == span[1]:
             span, last = (seed, seed + 1), count + _SEEDS
@@ -166,8 +186,9 @@ def _grow_hypotheses(matches: np.ndarray, templates: np.ndarray, queries: int) -
         hypothesis[_SEED] = int(matches[QUERY, seed]) * NEIGHBOURS + int(matches[RANK, seed])
         for member in members[:inliers]:
             hypothesis[_VOTES], spent[member] = hypothesis[_VOTES] + matches[WEIGHT, member] * (not spent[member]), True
-        count += 1
-    return hypotheses[:count]
+        hypothesis[_FIRST], count = paired, count + 1
+        paired += _keep_pairs(matches, members[:inliers], pairs[paired:])
+    return hypotheses[:count], pairs[:paired]
 
 
 def hypothesise(
@@ -177,10 +198,11 @@ def hypothesise(
 
     Equally likely ones come in the order of their seeds in `nearest`, so the templates' numbers decide nothing.
     """
-    rows = _grow_hypotheses(*find_matches(affine_frames, nearest, distances, postings), len(affine_frames))
+    rows, pairs = _grow_hypotheses(*find_matches(affine_frames, nearest, distances, postings), len(affine_frames))
     a, b, _, c, d = rows[:, _WARP : _WARP + 5].T
     size = np.where(rows[:, _INLIERS] < _FEW, 2 * np.sqrt(np.abs(a * d - b * c)), 0)
     merit = (rows[:, _VOTES] / np.fmax(size, _SMALL)).astype(np.float32).view(np.int32)  # the bits sort as the values
     rows = rows.take(np.argsort(rows[:, _SEED].astype(np.int64) - (merit.astype(np.int64) << 32)), axis=0)
     templates, inliers = rows[:, _TEMPLATE].astype(int), rows[:, _INLIERS].astype(int)
-    return Hypotheses(templates, rows[:, _VOTES], inliers, rows[:, _ANCHOR:_WARP], rows[:, _WARP:].reshape(-1, 3, 3))
+    anchors, warps = rows[:, _ANCHOR : _ANCHOR + 2], rows[:, _WARP:].reshape(-1, 3, 3)
+    return Hypotheses(templates, rows[:, _VOTES], inliers, anchors, warps, rows[:, _FIRST].astype(int), pairs)

@@ -1,0 +1,90 @@
+"""Aligning a solid: MITD over rigid motion, with the keyframe that saw it from the nearest direction."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.model import Keyframe, ObjectModel, Patch
+from mitd_ros.vision.alignment.mitd import AlignmentSchedule
+from mitd_ros.vision.alignment.relief import DOWN, PITCH, RIGHT, ROLL, SCALE, YAW, Relief, lift
+from mitd_ros.vision.geometry.homography import shift, transform
+from mitd_ros.vision.image.pyramid import Pyramid
+
+_NEAR_START = 100  # cells of the level to start at with another keyframe
+_WORSE = 0.8  # of the agreement, below which a nearer keyframe is not taken
+_GRID = np.array([(u, v) for u in (-0.5, 0, 0.5) for v in (-0.5, 0, 0.5)])
+_TANGENTS = np.array([RIGHT, DOWN, SCALE, PITCH, YAW, ROLL])
+
+
+def _keyframe(patch: Patch) -> Keyframe:
+    assert patch.keyframe is not None
+    return patch.keyframe
+
+
+def _relief(patch: Patch, pose: np.ndarray, k: np.ndarray) -> Relief:
+    key = _keyframe(patch)
+    rotation = pose[:3, :3] @ key.pose[:3, :3].T
+    motion = np.column_stack([rotation, (pose[:3, 3] - rotation @ key.pose[:3, 3]) / key.depth])
+    pivot = (key.pose[:3, :3] @ patch.model.middle + key.pose[:3, 3]) / key.depth
+    return Relief.at(key.parallaxes, key.rays, pivot, k, motion)
+
+
+def _pose(patch: Patch, relief: Relief) -> np.ndarray:
+    key, motion = _keyframe(patch), np.eye(4)
+    motion[:3] = relief.pose
+    motion[:3, 3] *= key.depth
+    return motion @ key.pose
+
+
+def pose_from(patch: Patch, warp: np.ndarray, k: np.ndarray, pairs: np.ndarray | None = None) -> np.ndarray:
+    """From a homography of a keyframe and its inliers. Without those, it is trusted over the keyframe's middle."""
+    relief = _relief(patch, _keyframe(patch).pose, k)
+    pairs = np.hstack([_GRID, transform(warp, _GRID)]).astype(np.float32) if pairs is None else pairs
+    lift(relief, patch.template.levels, np.array(warp), pairs)
+    return _pose(patch, relief)
+
+
+def align_keyframe(
+    patch: Patch,
+    pixels: Pyramid,
+    pose: np.ndarray,
+    k: np.ndarray,
+    schedule: AlignmentSchedule,
+    origin: tuple[int, int] = (0, 0),
+) -> tuple[Alignment | None, int]:
+    """As `align`, from a pose. `k` is the whole frame's."""
+    relief = _relief(patch, pose, shift(-origin[0], -origin[1]) @ k)
+    aligned, work = align(patch, pixels, np.eye(3), schedule, origin, relief)
+    if aligned is None:
+        return None, work
+    relief.epipole[:] = shift(*origin) @ relief.epipole
+    return replace(aligned, relief=relief, pose=_pose(patch, relief)), work
+
+
+def align_solid(
+    model: ObjectModel, pixels: Pyramid, pose: np.ndarray, k: np.ndarray, schedule: AlignmentSchedule
+) -> tuple[Alignment | None, int]:
+    """With the keyframe that is nearest to a rough pose, and again if that leads nearer to another."""
+    if not np.isfinite(pose).all():
+        return None, 0
+    aligned, work = align_keyframe(model.nearest_keyframe(pose), pixels, pose, k, schedule)
+    if aligned is None or aligned.pose is None:
+        return None, work
+    if (nearer := model.nearest_keyframe(aligned.pose, aligned.patch)) is aligned.patch:
+        return aligned, work
+    again, more = align_keyframe(nearer, pixels, aligned.pose, k, schedule._replace(first_cells=_NEAR_START))
+    return again if again and again.descent.agreement > _WORSE * aligned.descent.agreement else aligned, work + more
+
+
+def pose_information(alignment: Alignment, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (6, 6) Hessian of the rigid tangents, and the Jacobian from those to a `Detection`'s six errors."""
+    relief, depth = alignment.relief, _keyframe(alignment.patch).depth
+    rotation, size, jacobian = relief.pose[:, :3], (relief.rays[0] * relief.rays[1]) ** 0.5, np.zeros((6, 6))
+    jacobian[:3, :2], jacobian[:3, 2] = (
+        rotation[:, :2] * size * depth,
+        rotation @ (relief.pivot - relief.eye[:3]) * depth,
+    )
+    x, y, z = (pose[:3, :3] @ alignment.patch.model.middle).tolist()
+    jacobian[:3, 3:], jacobian[3:, 3:] = np.array(((0, -z, y), (z, 0, -x), (-y, x, 0))) @ rotation, rotation
+    return alignment.descent.hessian[_TANGENTS[:, None], _TANGENTS], jacobian
