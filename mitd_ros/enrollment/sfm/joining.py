@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mitd_ros.enrollment.sfm.extent import fit_ball
-from mitd_ros.enrollment.sfm.geometry import project, resect, triangulate
+from mitd_ros.enrollment.sfm.geometry import degrees_turned, project, resect, triangulate
 from mitd_ros.enrollment.sfm.model import MAX_ERROR, Model
 from mitd_ros.enrollment.sfm.photos import Flow, Pair, match, still_mask
 from mitd_ros.enrollment.sfm.prediction import observe_from
@@ -34,7 +34,7 @@ _GROWTH = 1.5  # of the number of views, after which all are adjusted; less cost
 class _Sighting(NamedTuple):
     pose: np.ndarray
     surprise: float
-    """Degrees round the object from where the last motion would lead."""
+    """Degrees turned from where the last motion would lead. Roll counts: a logo may be repeated on its side."""
     tracks: np.ndarray
     warps: np.ndarray
     weights: np.ndarray
@@ -86,7 +86,9 @@ def _locate(model: Model, view: int, anchor: int, chain: list[int]) -> bool:
         rival = _sight(model, view, anchor, expected, found.warps[..., 2])
         if rival and rival.surprise < found.surprise - _SURPRISING:
             found = rival
-    if not found or max(found.surprise, model.degrees_from(found.pose)[chain[-1]]) > MAX_STEP:
+    if not found or any(
+        model.degrees_apart(found.pose, near) > MAX_STEP for near in (expected, model.poses[chain[-1]])
+    ):
         return False
     model.warps[view, found.tracks], model.weights[view, found.tracks] = found.warps, found.weights
     model.poses[view], model.joined[view] = found.pose, True
@@ -117,7 +119,7 @@ def _sight(model: Model, view: int, anchor: int, expected: np.ndarray, avoided: 
         _observe_moving(model, view, anchor, pose, pair)
         pose, inliers = _resect(model, view, expected)
         model.weights[view, model.placed_in(view)[~inliers]] = 0
-        tracks, surprise = model.seen_in(view), model.degrees_apart(pose, expected)
+        tracks, surprise = model.seen_in(view), degrees_turned(pose, expected)
         found = _Sighting(pose, surprise, tracks, model.warps[view, tracks], model.weights[view, tracks])
     model.weights[view] = 0
     return found if inliers.sum() >= MIN_INLIERS else None
@@ -134,7 +136,7 @@ def _resect(model: Model, view: int, expected: np.ndarray) -> tuple[np.ndarray, 
     if len(rest) < max(MIN_INLIERS, _MISLED * len(tracks)):
         return pose, inliers
     other, agree = resect(model.k, model.points[rest], model.pixels[view, rest])
-    margin = model.degrees_apart(pose, expected) - model.degrees_apart(other, expected)
+    margin = degrees_turned(pose, expected) - degrees_turned(other, expected)
     if agree.sum() < MIN_INLIERS or abs(margin) < _SURPRISING:
         return pose, inliers
     ours, theirs = tracks[inliers], rest[agree]
