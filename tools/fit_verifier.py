@@ -32,14 +32,13 @@ from mitd_ros.recognition.cues import Evidence
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.search import Search
 from mitd_ros.recognition.stopwatch import Stopwatch
-from mitd_ros.recognition.verifier import WEIGHTS, WEIGHTS_FILE, Reason, log_odds
+from mitd_ros.recognition.verifier import WEIGHTS, WEIGHTS_FILE, Reason, Verifier, Weights, log_odds
 from mitd_ros.vision.image.pyramid import to_grey
 
 LABEL_NOISE = 0.01  # the share of labels that are taken to be wrong, such as a package with an older design
 RIDGE = 0.5  # on the weights of standardised cues; more fits less and carries over better
 FOLDS = 4
 _GATHERING = Settings(min_score=0.25)  # low, so that the fit sees both sides of the line
-Weights = dict[Reason, dict[str, float]]
 
 
 class Sample(NamedTuple):
@@ -132,15 +131,15 @@ def fit(samples: Sequence[Sample], importance: np.ndarray, tests: Weights) -> We
             weights, damping, (chances, accepted, cost) = trial, damping / 3, tried
         elif (damping := damping * 5) > 1e6:
             break
+    weights = np.where(signs, np.copysign(np.maximum(np.abs(weights), 0.001), signs), weights)  # so the sign is kept
     parts = zip(tests.items(), np.split(weights, cuts), strict=True)
     return {test: dict(zip(cues, own.round(3).tolist(), strict=True)) for (test, cues), own in parts}
 
 
 def accepts(samples: Sequence[Sample], tests: Weights) -> np.ndarray:
     """As the verifier does at the default `min_score`."""
-    chances = _chances(_designs(samples, tests), [np.array(list(cues.values())) for cues in tests.values()])
-    presence = list(tests).index(Reason.ABSENT)
-    return np.minimum(chances[presence], np.delete(chances, presence, axis=0).prod(0)) >= 0.5
+    verifier = Verifier(Settings().min_score, tests)
+    return np.array([verifier.judge(sample.evidence).reason is None for sample in samples])
 
 
 def held_out(samples: Sequence[Sample], importance: np.ndarray) -> np.ndarray:
@@ -167,7 +166,9 @@ def _rows(samples: Sequence[Sample], *verdicts: np.ndarray) -> Iterator[str]:
 
 
 def refit(samples: Sequence[Sample], factors: dict[str, float], write: bool) -> None:
-    importance = np.array([factors.get(sample.set, 1.0) for sample in samples])
+    importance = np.array(
+        [factors.get(sample.set, factors.get(sample.set.removesuffix(", mono"), 1.0)) for sample in samples]
+    )
     weights = fit(samples, importance, WEIGHTS)
     print(*_rows(samples, accepts(samples, weights), held_out(samples, importance)), sep="\n")
     table = json.dumps({test.name.lower(): cues for test, cues in weights.items()}, indent=1) + "\n"
@@ -194,6 +195,8 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="replace weights.json, rather than print the table")
     arguments = parser.parse_args()
     factors = {name: float(factor) for name, factor in (text.split("=") for text in arguments.weight)}
+    if unknown := {*factors, *arguments.centred, *arguments.mono} - {folder.name for folder in arguments.sets}:
+        parser.error(f"no set's folder is named {', '.join(sorted(unknown))}")
     options = ([folder.name in chosen for folder in arguments.sets] for chosen in (arguments.centred, arguments.mono))
     with ProcessPoolExecutor() as pool:
         samples = [sample for part in pool.map(gather, arguments.sets, *options) for sample in part]

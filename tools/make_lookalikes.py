@@ -129,6 +129,29 @@ def _signs(_: np.ndarray, __: Sequence[np.ndarray], rng: Random) -> Family:
     return [_write(blank.copy(), word[:place] + letter + word[place + 1 :], font, ink) for letter in letters]
 
 
+def _boards(_: np.ndarray, __: Sequence[np.ndarray], rng: Random) -> Family:
+    """A banner and small print that all share, and a number; also none, and the mirror image."""
+    ground, ink, font = _colour(rng, 200), _colour(rng, 0, 70), int(rng.choice(_FONTS))
+    board, head = np.full((320, 480, 3), ground, np.uint8), int(rng.integers(55, 100))
+    board[:head] = _write(
+        np.full_like(board[:head], _colour(rng, 0, 160)), _word(rng, rng.integers(6, 13)), font, ground
+    )
+    board[270:] = _write(board[270:].copy(), _word(rng, 22), font, ink)
+    cv2.rectangle(board, (0, 0), (479, 319), ink, int(rng.integers(1, 12)))
+    family, stem = [board.copy() for _ in range(5)], _word(rng, rng.integers(4))
+    for member, digit in zip(family[:4], rng.choice(list(string.digits), 4, replace=False), strict=True):
+        member[head + 25 : 245, 20:-20] = _write(member[head + 25 : 245, 20:-20].copy(), stem + digit, font, ink, 0.6)
+    return [*family, family[0][:, ::-1].copy()]
+
+
+def _logos(_: np.ndarray, __: Sequence[np.ndarray], rng: Random) -> Family:
+    """A plain object with one word on it."""
+    word, font, ink = _word(rng, rng.integers(5, 9)), int(rng.choice(_FONTS)), _colour(rng, 0, 100)
+    blank, fill = np.full((400, 600, 3), _colour(rng, 150, 240), np.uint8), rng.uniform(0.25, 0.55)
+    words = [word, *(word[:kept] + _word(rng, 3) + word[kept + 3 :] for kept in (0, 1, 2))]
+    return [_write(blank.copy(), text, font, ink, fill) for text in words]
+
+
 def _codes(_: np.ndarray, __: Sequence[np.ndarray], rng: Random) -> Family:
     if rng.random() < 0.5:
         stem = _word(rng, rng.integers(4, 30))
@@ -150,8 +173,11 @@ KINDS: dict[str, Callable[[np.ndarray, Sequence[np.ndarray], Random], Family]] =
     "colours": _colours,
     "labels": _labels,
     "signs": _signs,
+    "boards": _boards,
+    "logos": _logos,
     "codes": _codes,
 }
+_OF_PICTURES = ("prints", "colours", "labels")
 
 
 def _with_sticker(picture: np.ndarray, rng: Random) -> np.ndarray:
@@ -167,7 +193,9 @@ def _with_glare(frame: np.ndarray, corners: np.ndarray, size: float, rng: Random
     return (frame + glare[..., None]).clip(0, 255).astype(np.uint8)
 
 
-def _with_cover(frame: np.ndarray, corners: np.ndarray, size: float, wall: np.ndarray, rng: Random) -> np.ndarray:
+def _with_cover(
+    frame: np.ndarray, corners: np.ndarray, size: float, wall: np.ndarray, reach: float, rng: Random
+) -> np.ndarray:
     """A finger or a board, which comes from outside."""
     centre, mask = corners.mean(0), np.zeros(frame.shape[:2], np.uint8)
     edge = rng.integers(4)
@@ -175,29 +203,28 @@ def _with_cover(frame: np.ndarray, corners: np.ndarray, size: float, wall: np.nd
     is_finger = rng.random() < 0.5
     width = size * (rng.uniform(0.08, 0.2) if is_finger else 3)
     outward = (entry - centre) / np.linalg.norm(entry - centre)
-    tip = entry + rng.uniform(0.2, 1) * (centre - entry) + outward * width / 2
+    tip = entry + reach * rng.uniform(0.2, 1) * (centre - entry) + outward * width / 2
     cv2.line(mask, np.int32(tip).tolist(), np.int32(tip + 3 * size * outward).tolist(), (255,), int(width))
     skin = rng.uniform(0.4, 1.1) * np.array([125, 150, 205]) if rng.random() < 0.6 else _colour(rng)
     shade = cv2.blur(mask, (int(width / 2) + 1,) * 2)[..., None] / 510 + 0.5
     return cv2.copyTo((shade * skin).astype(np.uint8) if is_finger else wall, mask, frame)
 
 
-def photograph(
-    picture: np.ndarray, walls: Sequence[np.ndarray], rng: Random, *, sticker: bool, cover: bool
-) -> np.ndarray:
+def photograph(picture: np.ndarray, walls: Sequence[np.ndarray], rng: Random, *, rich: bool, cover: bool) -> np.ndarray:
+    """Only a `rich` print gets stickers, and cover that reaches its middle."""
     size, nuisance = np.exp(rng.uniform(np.log(110), np.log(380))), rng.random()
-    picture = _with_sticker(picture, rng) if sticker and nuisance < 0.2 else picture
+    picture = _with_sticker(picture, rng) if rich and cover and nuisance < 0.3 else picture
     where = {"tilt": rng.uniform(0, 50), "axis": rng.uniform(0, 360), "roll": rng.uniform(0, 360)}
     placed = scenes.place(picture, size=size, centre=tuple(rng.uniform((240, 200), (400, 280))), **where)
     frame = scenes.paste(picture, placed.homography, walls[rng.integers(len(walls))])
     if cover and nuisance > 0.7:
-        frame = _with_cover(frame, placed.corners, size, walls[rng.integers(len(walls))], rng)
+        frame = _with_cover(frame, placed.corners, size, walls[rng.integers(len(walls))], 1 if rich else 0.3, rng)
     warmth, grey = rng.uniform(-0.25, 0.25), frame.mean(2, keepdims=True, dtype=np.float32)
     light = cv2.resize(rng.uniform(0.5, 1.15, (2, 3)).astype(np.float32), frame.shape[1::-1])[..., None]
     balance = np.exp([-warmth, rng.normal(0, 0.03), warmth], dtype=np.float32)
     lit = (grey + (frame - grey) * rng.uniform(0.6, 1.2)).clip(0) * light * balance / 255
     frame = (255 * lit.clip(0, 1) ** rng.uniform(0.75, 1.3)).astype(np.uint8)
-    frame = _with_glare(frame, placed.corners, size, rng) if cover and 0.2 < nuisance < 0.4 else frame
+    frame = _with_glare(frame, placed.corners, size, rng) if cover and 0.3 < nuisance < 0.5 else frame
     return scenes.expose(frame, rng, blur=rng.uniform(0.4, 1.3), noise=3)
 
 
@@ -211,7 +238,7 @@ def with_difference_hidden(family: Family, wall: np.ndarray) -> np.ndarray | Non
 
 
 def families(kind: str, pictures: Sequence[np.ndarray], count: int, rng: Random) -> Iterator[Family]:
-    for number in rng.permutation(max(len(pictures), count * (kind in ("signs", "codes"))))[:count] % len(pictures):
+    for number in rng.permutation(max(len(pictures), count * (kind not in _OF_PICTURES)))[:count] % len(pictures):
         others = [other for other in pictures if other is not pictures[number]]
         if len(family := KINDS[kind](pictures[number], others, rng)) > 2:
             yield family
@@ -245,7 +272,7 @@ def main() -> None:
             folder, enrolled = arguments.out / f"{kind}_{number // 5}", 1 + (number % 3 == 2)
             for shot in range(4 * (enrolled > 1)):
                 if (hidden := with_difference_hidden(family, walls[rng.integers(len(walls))])) is not None:
-                    frame = photograph(hidden, walls, rng, sticker=False, cover=False)
+                    frame = photograph(hidden, walls, rng, rich=False, cover=False)
                     save(folder / "frames" / "other" / f"{number}_hidden_{shot}.jpg", frame)
             for member, picture in enumerate(family):
                 name = f"{number}_{member}" if member < enrolled else "other"
@@ -257,7 +284,7 @@ def main() -> None:
                         picture,
                         walls,
                         rng,
-                        sticker=kind not in ("signs", "codes"),
+                        rich=kind in _OF_PICTURES,
                         cover=name != "other" and enrolled == 1,
                     )
                     save(folder / "frames" / name / f"{number}_{member}_{shot}.jpg", frame)

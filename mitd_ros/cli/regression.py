@@ -13,7 +13,7 @@ ANGLE_TOLERANCE = 5.0  # degrees
 _STAMP_TOLERANCE = 1e-3  # seconds
 
 
-class Comparison:
+class Regression:
     """Takes the frames of a run in order. Ids may be numbered differently, as long as each track stays one track."""
 
     def __init__(self, expected: list[ExpectedFrame], *, tolerance: float, allow_new: bool) -> None:

@@ -11,7 +11,7 @@ from mitd_ros.cli.console import FAILED, counted, tell
 from mitd_ros.errors import MitdError
 
 if TYPE_CHECKING:
-    from mitd_ros.cli.regression import Comparison
+    from mitd_ros.cli.regression import Regression
 
 SUMMARY = "run every frame of a bag, record the result, or compare it with an earlier run"
 
@@ -39,13 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from mitd_ros.cli.expectations import read_expectations
     from mitd_ros.cli.records import print_json
-    from mitd_ros.cli.regression import Comparison
+    from mitd_ros.cli.regression import Regression
     from mitd_ros.cli.search import SearchLoop
     from mitd_ros.media.bag_writer import BagWriter
     from mitd_ros.media.bags import storage_of
     from mitd_ros.media.videos import VideoWriter
 
-    comparison = arguments.expect and Comparison(
+    comparison = arguments.expect and Regression(
         read_expectations(arguments.expect), tolerance=arguments.tolerance, allow_new=arguments.allow_new
     )
     search = SearchLoop(arguments, [arguments.bag])
@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
     return _verdict(comparison, arguments) if comparison else 0
 
 
-def _verdict(comparison: Comparison, arguments: argparse.Namespace) -> int:
+def _verdict(comparison: Regression, arguments: argparse.Namespace) -> int:
     differences = comparison.differences
     for index in list(differences)[:20]:
         tell(f"frame {index}: {'; '.join(differences[index])}")

@@ -15,6 +15,8 @@ _SAME_PLANE = 0.4  # of a plane's inliers, or of the known outline, that the two
 _WINDOW = 0.025  # of the face's size: the sigma over which photos are compared
 _LIGHT = 0.2  # the same for their lighting; less would take a hand for a shadow
 _ALIKE = 0.45  # of the face's contrast: the difference at which a photo has half a vote for another
+_CONFIRMED = 0.5  # votes; more leaves holes in a template, less keeps background
+_DECISIVENESS = 4  # log weight per vote; more leaves seams, less leaves ghosts
 _PREFERENCE = 0.6  # votes that the clearest photo has in advance; less blends more, which blurs
 
 
@@ -115,9 +117,9 @@ def fuse(
     for one in range(len(layers)):
         for other in range(one):
             votes[[one, other]] += valid[one] * valid[other] * _vote(layers[one], layers[other], contrast, size)
-    is_confirmed = (votes.max(0) > 0.5) | (np.sum(valid, axis=0) < 2)
+    is_confirmed = (votes.max(0) > _CONFIRMED) | (np.sum(valid, axis=0) < 2)
     votes[0] += _PREFERENCE
-    weights = np.exp(4 * (votes - votes.max(0)))
+    weights = np.exp(_DECISIVENESS * (votes - votes.max(0)))
     weights[1:] *= valid[1:]
     fused = np.einsum("nyx,nyxc->yxc", weights / weights.sum(0), layers)
     return fused.clip(0, 255).astype(np.uint8).reshape(anchor.shape), inside & is_confirmed

@@ -14,8 +14,9 @@ from mitd_ros.vision.image.pyramid import to_grey
 
 _SHAPE_SHARE = 0.6  # of a picture's edges that lie in its alpha channel, from which it is a logo rather than a cut-out
 _SMALLEST_FACE = 56  # pixels; a smaller thing on a plain ground is a mark on a plain object
+_SOLID = 0.85  # of its convex hull, that a cut-out photo fills and lettering does not
 _GROUNDS = (255, 0)
-_LEGIBLE = 40  # grey levels between a logo and a ground on which it can be read
+_LEGIBLE = 40  # grey levels between a logo and a ground on which it can be read; with less it is printed reversed
 
 
 class Marking(NamedTuple):
@@ -35,13 +36,13 @@ def _on_grounds(image: np.ndarray) -> list[np.ndarray]:
     grey, alpha = to_grey(image), image[..., 3]
     ink, opacity = cv2.mean(grey, np.uint8(1) * (alpha > 127))[0], alpha / np.float32(255)
 
-    def flattened(ground: float) -> np.ndarray:
-        return np.rint(grey * opacity + ground * (1 - opacity)).astype(np.uint8)
+    def flattened(ground: float, inks: np.ndarray = grey) -> np.ndarray:
+        return np.rint(inks * opacity + ground * (1 - opacity)).astype(np.uint8)
 
-    pictures = [flattened(ground) for ground in _GROUNDS if abs(ground - ink) > _LEGIBLE]
+    pictures = [flattened(ground, grey if abs(ground - ink) > _LEGIBLE else ~grey) for ground in _GROUNDS]
     is_logo = _edge_mass(flattened(ink)) < (1 - _SHAPE_SHARE) * max(map(_edge_mass, pictures))
     solid = cv2.contourArea(cv2.convexHull(cv2.findNonZero(np.uint8(1) * (alpha > 127))))
-    return pictures if is_logo and opacity.sum() < 0.85 * solid else []
+    return pictures if is_logo and opacity.sum() < _SOLID * solid else []
 
 
 def mark_faces(view: View, *, is_sized: bool) -> list[Marking]:

@@ -18,6 +18,7 @@ from mitd_ros.vision.geometry.homography import outline, shift
 _SIZES = (400, 280, 200, 140, 100, 70, 50, 35)
 _ANGLES = (30, 45, 60, 70, 75)
 _TILTED_SIZE = 200
+_TOLERANCE = (3, 0.03)  # of a corner: pixels, and a share of the size
 _MARGIN = 16
 _REPEATING = 0.6  # agreement of a print with a shifted or turned copy of itself
 
@@ -32,7 +33,7 @@ def _is_found(search: Search, catalogue: Catalogue, face: Face, long_side: float
     accepted = (one for one in candidates if one.is_accepted)
     places = (one.alignment.warp @ repeat for one in accepted for repeat in (np.eye(3), *one.repeats))
     errors = (np.abs(outline(warp) - truth).max() for warp in places)
-    return any(error < 3 + 0.03 * long_side for error in errors)
+    return any(error < _TOLERANCE[0] + _TOLERANCE[1] * long_side for error in errors)
 
 
 def _last_passed(values: Iterable[int], passed: Iterable[bool]) -> int:

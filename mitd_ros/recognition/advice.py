@@ -69,6 +69,8 @@ def advise(
 
 def _after_refusal(best: Attempt, reason: Reason, min_score: float) -> tuple[str, ...]:
     advice = [line.format(rival=best.rival or "its look-alike") for line in _BY_REASON[reason]]
+    if best.rival and reason is not Reason.AMBIGUOUS:
+        advice.insert(0, _BY_REASON[Reason.AMBIGUOUS][0].format(rival=best.rival))
     if (side := abs(area(best.corners)) ** 0.5) < _SMALL:
         advice.append(f"It is only about {side:.0f} pixels a side. Come nearer, or use a higher resolution.")
     if best.score and best.score >= _NEAR_MISS * min_score:

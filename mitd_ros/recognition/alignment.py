@@ -16,6 +16,8 @@ TEXTURED, BOLD = 3, 8
 """The contrast, in grey levels, from which a cell has more than noise; and from which blur does not erase it."""
 OUTLIER_ZNCC = 0.4
 """A cell below this shows something else. More takes blur for occlusion; less takes chance for a match."""
+FROM_NEARBY = AlignmentSchedule(100, min_agreement=(0.1, 0.1, 0.09))
+"""For a start that is known to be close, and so is pursued even if most of the patch is hidden."""
 _SAME_OUTLINE = 0.06  # of a patch's size
 _HIDDEN_ZNCC, _LITTLE = 0.3, 0.05  # a patch is whole if no more than this share of its bold cells is below that
 

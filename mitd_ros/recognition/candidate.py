@@ -22,6 +22,9 @@ class Candidate:
     repeats: tuple[np.ndarray, ...] = ()
     """Other places of a repeating print that fit as well, as warps within its unit coordinates."""
 
+    is_outdone: bool = False
+    """Whether the frame preferred its rival, which then speaks for its pixels."""
+
     @property
     def is_accepted(self) -> bool:
         return self.verdict.reason is None

@@ -22,6 +22,7 @@ from mitd_ros.vision.geometry.homography import area, outline, shift, shrink, wh
 _MOST_CELLS = 300  # of the level that is compared; more reads smaller print, and takes longer
 _OTHER_GROUND, _OTHER_COLOUR = (0.15, 0.5), (0.7, 1.5)  # from which a block's tone or colour is foreign to the print
 _OTHER_TONE, _CLIPPED = (0.5, 1), (225, 250)  # from which its colour is not the print's own
+_FOREIGN = (0.15, 0.7)  # the density of foreign blocks from which the ground is another
 _PLAIN_WEIGHT = 0.3  # of a plain block beside matched detail, in fitting the white balance
 _HALVED = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
 _HALF = np.s_[MARGIN // 2 : -MARGIN // 2, MARGIN // 2 : -MARGIN // 2]
@@ -77,7 +78,7 @@ class Comparison:
 
     @cached_property
     def same_ground(self) -> np.ndarray:
-        return 1 - rise(self.foreign, 0.15, 0.7)
+        return 1 - rise(self.foreign, *_FOREIGN)
 
     @cached_property
     def own_colours(self) -> np.ndarray:
@@ -92,10 +93,11 @@ class Comparison:
         onto = whole(shape) @ rival.warp @ np.linalg.inv(whole(level.shape))
         second = cv2.warpPerspective(level, onto, shape[::-1])
         second[cv2.warpPerspective(np.minimum(level, 1) * 255, onto, shape[::-1]) < 255] = 0
-        colour = rival.patch.colour if self.chroma else None
-        if colour is not None:
+        own, colour, colours = self.alignment.patch.colour, rival.patch.colour, None
+        if own is not None and colour is not None:
             onto = whole(blocks) @ rival.warp @ np.linalg.inv(whole(blocks))
             colour = cv2.warpPerspective(
                 shrink(colour, *blocks[::-1]), onto, blocks[::-1], borderMode=cv2.BORDER_REPLICATE
             )
-        return contest(self.structure, self.same_ground, second, self.chroma, colour)
+            colours = (shrink(own, *blocks[::-1]), colour)
+        return contest(self.structure, self.same_ground, second, self.chroma, colours)

@@ -17,8 +17,10 @@ Evidence = dict[str, float]
 
 _MOST_INLIERS, _CHANCE_INLIERS = 40, 6  # more say nothing new; as many as repeated structure gives
 _FLAT_ZNCC = 0.85  # flat things reach it, and buildings and toys seldom do
-_SPARSEST = 0.2  # of the area, that counts as detail at least; less lets the grain of a plain object outweigh its logo
+_SPARSEST = 0.2  # of the area; with less detail than this, a plain object's grain would outweigh its logo
 _OTHER_INKS = (0.3, 0.8)
+_PANEL = 0.25  # of the detail, from which a changed panel counts in full
+_SPOT = 1.2  # blocks, as a sigma: about a stroke of a letter
 _EDGE = (0.25, 0.7)  # of the outline where it differs: from what cover gives by chance to what a bare object gives
 _OTHER_HUE = (0.3, 1.1)  # tolerances
 _MARK = (-0.27, -0.17)  # less the matched share of the area: from what a hidden target shows to what a logo covers
@@ -40,6 +42,7 @@ def presence_cues(similarity: Similarity, inliers: int) -> Evidence:
         "matched_detail": math.log(similarity.matched_detail + 0.2),
         "significance": math.log(similarity.significance + 1),
         "agreement": math.log(similarity.agreement + 0.03),
+        "grey_agreement": similarity.agreement,
         "inliers": math.log((inliers + 1) / 2),
         "inliers_on_relief": has_relief * math.log(max(inliers / _CHANCE_INLIERS, 1)),
         "flatness": similarity.inlier_zncc,
@@ -51,15 +54,15 @@ def _print_cues(comparison: Comparison) -> Evidence:
     structure, occlusion = comparison.structure, comparison.occlusion
     own, same_ground, no_glare = comparison.own_colours, comparison.same_ground, 1 - comparison.tone.glare
     between, enclosed, outside = occlusion.between, occlusion.enclosed, 1 - occlusion.between
-    mismatch, either = structure.mismatch * structure.interior, np.maximum(structure.printed, structure.textured)
+    grain = min(1, structure.detail / (_SPARSEST * float(structure.valid.sum()) + 1))
+    surplus, lack = (np.maximum(sign * (structure.textured - structure.printed), 0) for sign in (1, -1))
+    mismatch, either = structure.mismatch * structure.interior, structure.printed + grain * surplus
     moved_or_replaced, in_place = mismatch * np.minimum(structure.printed, structure.textured), 1 - comparison.displaced
     replaced, changed = moved_or_replaced * in_place, mismatch * either * in_place
-    added, missing = (mismatch * in_place * (either - part) for part in (structure.printed, structure.textured))
-
-    detail = max(structure.detail, _SPARSEST * float(structure.valid.sum()))
+    added, missing = mismatch * in_place * grain * surplus, mismatch * in_place * lack
 
     def share(values: np.ndarray) -> float:
-        return float(values.sum()) / detail
+        return float(values.sum()) / structure.detail
 
     moved = share(mismatch * either) - share(changed)
     shares = {
@@ -76,7 +79,7 @@ def _print_cues(comparison: Comparison) -> Evidence:
         "worst_replaced_within": worst(replaced * enclosed * no_glare),
         "worst_replaced_outside": worst(moved_or_replaced * outside),
         "spot_replaced_on_own_colours": float(blur(moved_or_replaced * own, 1).max()),
-        "changed_inside_outline": _ramp(comparison.outline.where_mismatched, *_EDGE) * min(4 * share(changed), 1),
+        "changed_inside_outline": _ramp(comparison.outline.where_mismatched, *_EDGE) * min(share(changed) / _PANEL, 1),
         "outline_where_changed": comparison.outline.where_mismatched,
         "outline_where_matched": comparison.outline.where_matched,
         "moved": moved / (moved + share(changed) + 0.03),
@@ -86,13 +89,13 @@ def _print_cues(comparison: Comparison) -> Evidence:
         "density": structure.detail / (float(structure.valid.sum()) + 1),
     }
     noise = mean(np.log(structure.residual + 0.004), structure.printed * (1 - structure.mismatch))
-    residual = structure.residual * either * structure.interior
+    residual = structure.residual * (structure.printed + surplus) * structure.interior
     inlier_zncc = comparison.alignment.similarity.inlier_zncc
     same_inks = same_ground * (1 - rise(comparison.tone.inks, *_OTHER_INKS))
 
     def peak(where: np.ndarray) -> float:
         """Against the residual of the parts that match, so that a clean frame shows a small difference."""
-        return math.log((float(blur(residual * where, 1.2).max()) + 0.01) / (math.exp(noise) + 0.01))
+        return math.log((float(blur(residual * where, _SPOT).max()) + 0.01) / (math.exp(noise) + 0.01))
 
     return {name: math.sqrt(max(value, 0)) for name, value in shares.items()} | {
         "peak_in_same_inks": peak(same_inks),
@@ -135,7 +138,7 @@ def _rival_cues(contests: Collection[Contest]) -> Evidence:
 
 def identity_cues(comparison: Comparison, contests: Collection[Contest]) -> Evidence:
     """Whether a print that is there is this one, against its look-alikes."""
-    return _print_cues(comparison) | _colour_cues(comparison) | _rival_cues(contests) | mirror_cues(0.0)
+    return _print_cues(comparison) | _colour_cues(comparison) | _rival_cues(contests)
 
 
 def mirror_cues(gain: float) -> Evidence:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.alignment import FROM_NEARBY, Alignment, align
 from mitd_ros.recognition.candidate import Candidate, check_presence
 from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.comparison import Comparison
@@ -11,9 +11,7 @@ from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.mirror import mirror_gain
 from mitd_ros.recognition.repeats import best_repeat
 from mitd_ros.recognition.verifier import SEARCHED, Prior, Verifier
-from mitd_ros.vision.alignment.mitd import AlignmentSchedule
 
-_SCHEDULE = AlignmentSchedule(100, min_agreement=(0.1, 0.1, 0.09))
 _MOST_TRIED = 3  # of a family of look-alikes. Each is the best rival of the last, so the second is nearly always right.
 
 
@@ -41,5 +39,6 @@ def identify(
         judged.append(replace(candidate, evidence=evidence, verdict=verdict, rival=nearest, repeats=repeats))
         if not (contest and rival) or contest.preference <= 1 or any(one.alignment.patch is nearest for one in judged):
             break
-        alignment, prior = align(rival.patch, frame.pyramid, alignment.warp @ rival.warp, _SCHEDULE)[0], SEARCHED
+        judged[-1] = replace(judged[-1], is_outdone=True)
+        alignment, prior = align(rival.patch, frame.pyramid, alignment.warp @ rival.warp, FROM_NEARBY)[0], SEARCHED
     return judged

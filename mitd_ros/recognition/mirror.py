@@ -7,13 +7,13 @@ from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule
 from mitd_ros.vision.features.sift import Sift
-from mitd_ros.vision.geometry.homography import area, whole
+from mitd_ros.vision.geometry.homography import area, shift, transform, whole
 from mitd_ros.vision.image.pyramid import gaussian_pyramid
 from mitd_ros.vision.retrieval.consensus import hypothesise
 
 _BEYOND_DOUBT = 0.7  # agreement; more costs a millisecond more often, and with as much the print itself tells
-_AROUND = np.diag([-1.3, 1.3, 1.0])  # flipped, and wider, since the true outline is not the candidate's
-_SIZE, _FEATURES = 170, 150  # of the picture that is searched, in pixels along the side of a square of its area
+_AROUND = 1.7  # times the patch's size, about what matches of it, since the true outline is not the candidate's
+_SIZE, _FEATURES = 200, 200  # of the picture that is searched, in pixels along the side of a square of its area
 _TRIES, _LEAST_INLIERS = 2, 3
 _SCHEDULE = AlignmentSchedule(28, min_agreement=(0.15, 0.15, 0.1))
 
@@ -21,11 +21,14 @@ _SCHEDULE = AlignmentSchedule(28, min_agreement=(0.15, 0.15, 0.1))
 def mirror_gain(alignment: Alignment, frame: UndistortedFrame, catalogue: Catalogue) -> float:
     """The significance that a search of the flipped pixels reaches, over that of the alignment."""
     patch, index = alignment.patch, catalogue.index
-    if alignment.descent.agreement > _BEYOND_DOUBT or index is None:
+    if alignment.descent.agreement > _BEYOND_DOUBT or index is None or not alignment.cells.matched_detail.any():
         return 0.0
-    size = min(_SIZE, _AROUND[1, 1] * abs(area(alignment.corners)) ** 0.5)
+    size = min(_SIZE, _AROUND * abs(area(alignment.corners)) ** 0.5)
     shape = (max(round(size / patch.aspect**0.5), 16), max(round(size * patch.aspect**0.5), 16))
-    image = frame.sample_grey(alignment.warp @ _AROUND @ np.linalg.inv(whole(shape)), shape[::-1])[0]
+    points, matched = alignment.matched_points()
+    middle = transform(np.linalg.inv(alignment.warp), (matched @ points / matched.sum())[None])[0]
+    flipped = alignment.warp @ shift(*middle) @ np.diag([-_AROUND, _AROUND, 1])
+    image = frame.sample_grey(flipped @ np.linalg.inv(whole(shape)), shape[::-1])[0]
     features = Sift().extract(image, _FEATURES)
     found = hypothesise(features.affine_frames, *index.nearest(features.descriptors), index.entries.postings)
     rows = np.flatnonzero(found.inliers >= _LEAST_INLIERS).tolist()

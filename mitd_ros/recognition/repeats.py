@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.alignment import FROM_NEARBY, Alignment, align
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.lookalikes import TemplateAsFrame
 from mitd_ros.recognition.model import Patch, Repeat
-from mitd_ros.vision.alignment.mitd import AlignmentSchedule
 from mitd_ros.vision.features.sift import Features
 from mitd_ros.vision.geometry.homography import SQUARE, outline, overlap
 from mitd_ros.vision.retrieval.inverted_file import Entries, InvertedFile
@@ -16,7 +15,6 @@ _ROUNDS = 6
 _MOST_KEPT, _MOST_COMPOSED = 14, 30  # each kept one costs an alignment in a frame that shows the patch
 _SAME_PLACE = 0.08  # unit lengths
 _LEAST_AGREEMENT = 0.2
-_SCHEDULE = AlignmentSchedule(100, min_agreement=(0.1, 0.1, 0.09))
 _TIE = 0.03  # of agreement; less trusts noise to place a repeating print, more widens its covariance needlessly
 _SLACK = 0.15  # by which a repeat may fit a frame better than it fits its own template
 _MOST_MOVES = 8
@@ -61,7 +59,7 @@ def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignmen
     for _ in range(_MOST_MOVES):
         patch, own = alignment.patch, alignment.descent.agreement
         starts = (alignment.warp @ repeat.warp for repeat in patch.repeats if repeat.agreement + _SLACK > own)
-        moved = (align(patch, frame.pyramid, start, _SCHEDULE)[0] for start in starts)
+        moved = (align(patch, frame.pyramid, start, FROM_NEARBY)[0] for start in starts)
         others = [other for other in moved if other and not other.coincides(alignment)]
         best = max(others, key=lambda other: other.descent.agreement, default=None)
         if best is None or best.descent.agreement < own + _TIE / 3:

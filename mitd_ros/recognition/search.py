@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mitd_ros.recognition.alignment import Alignment, align
+from mitd_ros.recognition.alignment import FROM_NEARBY, Alignment, align
 from mitd_ros.recognition.candidate import Candidate, check_presence
 from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.frame import UndistortedFrame
@@ -33,8 +33,8 @@ _RIVAL_INLIERS = 5  # with which another patch is tried on pixels that are alrea
 _REPEAT = 0.5  # the overlap from which a find of the same object counts as a failure
 _WELL_ALIGNED = 0.5  # the agreement from which a refused look-alike is not tried from other starts
 _SCHEDULES = (  # by the least inliers. Few give a rough warp, which is only worth pursuing if most cells agree.
-    (25, AlignmentSchedule(200, min_agreement=(0.1, 0.1, 0.09))),
-    (4, AlignmentSchedule(56, min_agreement=(0.1, 0.1, 0.09))),
+    (25, FROM_NEARBY._replace(first_cells=200)),
+    (4, FROM_NEARBY._replace(first_cells=56)),
     (3, AlignmentSchedule(14)),
     (0, AlignmentSchedule(14, min_agreement=(0.3, 0.3, 0.2))),
 )
@@ -162,7 +162,7 @@ def _verify_in_turn(
 
 
 def _upheld(candidate: Candidate, judged: list[Candidate]) -> Candidate:
-    """Refused after all, if a later and better alignment of its pixels was."""
+    """With the verdict on a later and better alignment of its pixels, if that was refused."""
     if candidate.is_accepted and (better := refutation(candidate.alignment, judged)):
-        return replace(candidate, evidence=better.evidence, verdict=better.verdict)
+        return replace(candidate, verdict=better.verdict)
     return candidate

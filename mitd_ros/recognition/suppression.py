@@ -30,7 +30,7 @@ def _suppresses(better: Alignment, other: Alignment) -> bool:
 
 def refutation(alignment: Alignment, judged: Sequence[Candidate]) -> Candidate | None:
     """A refused look-alike that fits the same pixels better. Or each try at it would be another chance to err."""
-    refused = (one for one in judged if one.verdict.is_present and not one.is_accepted)
+    refused = (one for one in judged if one.verdict.is_present and not (one.is_accepted or one.is_outdone))
     better = (one for one in refused if one.alignment.similarity.significance >= alignment.similarity.significance)
     return next(
         (

@@ -28,18 +28,20 @@ class Reason(Enum):
 
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-WEIGHTS: dict[Reason, dict[str, float]] = {
+Weights = dict[Reason, dict[str, float]]
+WEIGHTS: Weights = {
     Reason[name.upper()]: weights for name, weights in json.loads(WEIGHTS_FILE.read_text(encoding="utf-8")).items()
 }
 _SOFTNESS = 6.0  # log odds of presence per unit of a score's logit, so that scores do not crowd at 1
 _AGREEMENT_SLOPE = 30.0  # log odds per unit of agreement, where that alone holds a track
+_UNTESTED = 30.0  # log odds
 _BY_COVER = frozenset(
     (Reason.LITTLE_SHARED, Reason.OTHER_PICTURE, Reason.OTHER_PANEL, Reason.OTHER_LAYOUT, Reason.AMBIGUOUS)
 )
 
 
 class Prior(NamedTuple):
-    """What is known before the pixels are looked at."""
+    """What is known before the pixels are looked at. These are set by hand, not fitted."""
 
     odds: float
     """Log odds of presence beyond those in a search."""
@@ -50,14 +52,14 @@ class Prior(NamedTuple):
     waived: frozenset[Reason] = frozenset()
 
 
-SEARCHED = Prior(0.0)
-TRACKED = Prior(4.0, 0.6, 1.0)
+SEARCHED = Prior(odds=0.0)
+TRACKED = Prior(odds=4.0, enough_agreement=0.6, identity_odds=1.0)
 """One try at a predicted place is far less likely to be fooled than a search."""
-IDENTIFIED = Prior(4.0, 0.6, 3.0, _BY_COVER)
+IDENTIFIED = TRACKED._replace(identity_odds=3.0, waived=_BY_COVER)
 """A track that was seen whole and near keeps its name under cover."""
-COASTING = Prior(0.5)
+COASTING = Prior(odds=0.5)
 """At the place where a lost track is expected."""
-SCANNED = Prior(0.5, 0.8)
+SCANNED = Prior(odds=0.5, enough_agreement=0.8)
 """At the best place of a scan of the whole frame for one template."""
 
 
@@ -65,6 +67,8 @@ class Verdict(NamedTuple):
     score: float
     reason: Reason | None
     """None if it was accepted."""
+    identity: float = 1.0
+    """The chance that it is no look-alike."""
 
     @property
     def is_present(self) -> bool:
@@ -72,8 +76,11 @@ class Verdict(NamedTuple):
         return self.reason is not Reason.ABSENT
 
 
-def log_odds(test: Reason, evidence: Evidence) -> float:
-    return sum(weight * evidence[cue] if cue != "bias" else weight for cue, weight in WEIGHTS[test].items())
+def log_odds(test: Reason, evidence: Evidence, weights: Weights = WEIGHTS) -> float:
+    """A test is passed for as long as one of its cues has not been measured."""
+    if weights[test].keys() - evidence.keys() != {"bias"}:
+        return _UNTESTED
+    return sum(weight * evidence.get(cue, 1) for cue, weight in weights[test].items())
 
 
 def _chance(odds: float) -> float:
@@ -81,13 +88,13 @@ def _chance(odds: float) -> float:
 
 
 class Verifier:
-    def __init__(self, min_score: float) -> None:
-        self.min_score = min_score
+    def __init__(self, min_score: float, weights: Weights = WEIGHTS) -> None:
+        self.min_score, self._weights = min_score, weights
 
     def judge_presence(self, evidence: Evidence, prior: Prior = SEARCHED) -> Verdict:
         """From `presence_cues` alone. It suffices where no look-alike can have come in: from one frame to the next."""
-        by_agreement = _AGREEMENT_SLOPE * (math.exp(evidence["agreement"]) - 0.03 - prior.enough_agreement)
-        score = _chance(max(prior.odds + log_odds(Reason.ABSENT, evidence), by_agreement) / _SOFTNESS)
+        by_agreement = _AGREEMENT_SLOPE * (evidence["grey_agreement"] - prior.enough_agreement)
+        score = _chance(max(prior.odds + log_odds(Reason.ABSENT, evidence, self._weights), by_agreement) / _SOFTNESS)
         return Verdict(score, None if score >= self.min_score else Reason.ABSENT)
 
     def judge(self, evidence: Evidence, prior: Prior = SEARCHED) -> Verdict:
@@ -95,6 +102,6 @@ class Verifier:
         if (presence := self.judge_presence(evidence, prior)).reason:
             return presence
         tests = (test for test in Reason if test is not Reason.ABSENT and test not in prior.waived)
-        chances = {test: _chance(log_odds(test, evidence) + prior.identity_odds) for test in tests}
-        score = min(presence.score, math.prod(chances.values()))
-        return Verdict(score, None if score >= self.min_score else min(chances, key=chances.__getitem__))
+        chances = {test: _chance(log_odds(test, evidence, self._weights) + prior.identity_odds) for test in tests}
+        score = min(presence.score, identity := math.prod(chances.values()))
+        return Verdict(score, None if score >= self.min_score else min(chances, key=chances.__getitem__), identity)

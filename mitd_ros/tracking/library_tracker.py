@@ -20,6 +20,7 @@ from mitd_ros.tracking.step import Step
 from mitd_ros.tracking.tile_scheduler import TileScheduler
 from mitd_ros.tracking.track import Track
 
+_CONTRADICTED = 1.2  # the cue `rival_preference` from which no track keeps its name; cover gives about 1
 _LONG_GAP = 1.0  # seconds between frames after which a held track is not looked for elsewhere, whatever `memory` is
 
 
@@ -45,24 +46,27 @@ class LibraryTracker:
         is_steady = bool(followed) and set(followed.values()) == {track for track in self.tracks if track.held}
         tiles = self._scheduler.due(step.frame.shape, step.elapsed, step.settings.search_period if is_steady else 0)
         found: list[Candidate] = []
+        followed = dict(self._identify(followed, catalogue, step))
+        step.watch.lap("verify")
         if tiles and min(step.frame.shape) >= SMALLEST:
             step.searched, _ = True, step.frame.pyramid
             step.watch.lap("prepare")
-            followed = dict(self._identify(followed, catalogue, step))
             found = self._search.candidates(
                 catalogue, step.frame, step.settings, step.watch, tiles=tiles, held=list(followed), only=only
             )
         elif len(followed) <= 1:
-            return {track: Instance([candidate]) for candidate, track in followed.items()}
+            return {
+                track: Instance([candidate]) for candidate, track in followed.items() if only in (None, track.model)
+            }
         held = [candidate for candidate, track in followed.items() if track.held]
         others = [one for one in found if one.is_accepted] + [one for one in followed if one not in held]
         instances = [instance for instance in suppress(others, held) if only in (None, instance.model)]
+        identities = {candidate: track.identity for candidate, track in followed.items()}
         assigned = self._assign(instances, followed, step)
         copies = Counter(track.model for track in assigned)
         for track, instance in assigned.items():
             track.has_copies |= copies[track.model] > 1
-            if instance.lead not in followed:
-                track.identity = Identity().renewed(instance.lead)
+            track.identity = identities.get(instance.lead) or Identity().renewed(instance.lead)
         return assigned
 
     def _follow(self, step: Step) -> Iterator[tuple[Candidate, Track]]:
@@ -78,7 +82,8 @@ class LibraryTracker:
         """Judge the tracks that are due in full. One that shows a look-alike goes on under its name, or is lost."""
         for candidate, track in followed.items():
             identity, prior = (track.identity, track.identity.prior) if track.held else (Identity(), COASTING)
-            if not identity.is_due(candidate.alignment):
+            has_rivals = bool(catalogue.rivals(candidate.alignment.patch))
+            if identity.chance >= step.settings.min_score and not identity.is_due(candidate.alignment, has_rivals):
                 yield candidate, track
                 continue
             sharp = replace(candidate, alignment=refined(candidate.alignment, step.frame))
@@ -86,11 +91,18 @@ class LibraryTracker:
             if rivals and (rival := rivals[-1]).is_accepted:
                 if track.held:
                     self.tracks.remove(track)
-                    yield rival, self._start(rival, step, track.id)
+                    renamed = self._start(rival, step, track.id)
+                    renamed.has_copies, renamed.drift = track.has_copies, track.drift
+                    yield rival, renamed
+            elif rivals and own.evidence["rival_preference"] > _CONTRADICTED:
+                continue
             elif own.is_accepted:
-                track.identity = identity.renewed(own)
+                track.identity = identity.renewed(own, candidate.alignment)
                 yield own, track
-            elif track.held and not own.verdict.is_present:  # too blurred to tell
+            elif (
+                track.held and not own.verdict.is_present and identity.chance >= step.settings.min_score
+            ):  # too blurred to tell
+                identity.agreement = candidate.alignment.descent.agreement
                 yield candidate, track
 
     def _start(self, candidate: Candidate, step: Step, track_id: int) -> Track:

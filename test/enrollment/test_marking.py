@@ -32,12 +32,13 @@ def test_a_size_or_a_region_keeps_the_picture_whole(tmp_path, options):
     assert side.outline == pytest.approx(edges(SHOP.image), abs=0.01)
 
 
-@pytest.mark.parametrize(("ink", "ground"), [(0, 250), (255, 25), ((40, 60, 220), 250), ((40, 60, 220), 15)])
+@pytest.mark.parametrize(("ink", "ground"), [(0, 250), (255, 25), (0, 25), ((40, 60, 220), 250), ((40, 60, 220), 15)])
 def test_a_logo_in_the_alpha_channel_is_found_on_light_and_dark(tmp_path, ink, ground):
     alpha, library = np.zeros((200, 560), np.uint8), Library(tmp_path)
     cv2.putText(alpha, "Brygga&Co", (10, 130), cv2.FONT_HERSHEY_COMPLEX, 2.9, 255, 7, cv2.LINE_AA)
     logo = np.dstack([np.full((200, 560, 3), ink, np.uint8), alpha])
     library.enroll("logo", [logo], width=0.3)
+    logo[..., :3] = 255 if (ink, ground) == (0, 25) else ink  # as it is printed on a dark ground
     frame, truth = shot(logo, np.full((480, 640, 3), ground, np.uint8), size=320, tilt=20)
     (found,) = Detector(library).detect(frame)
     assert misplacement(found, edges(logo), truth.corners) < 2

@@ -82,6 +82,26 @@ def test_colour_tells_in_any_white_balance(tmp_path, balance):
     assert [names(Detector(library), frame) for frame in frames] == [["orange"], ["blue"]]
 
 
+def test_colour_variants_are_named_at_any_size(tmp_path):
+    images = {"orange": PICTURES["astronaut"], "blue": recoloured(PICTURES["astronaut"])}
+    detector = Detector(library_of(tmp_path, **images))
+    for size in range(160, 300, 20):
+        for name, image in images.items():
+            assert names(detector, scene((image, {"size": size, "tilt": size / 10}), seed=size)[0]) == [name]
+
+
+@pytest.mark.parametrize("sensor", [(0.33, 0.33, 0.33), (0, 1, 0), (0.35, 0.5, 0.15)])
+def test_a_mono_sensor_does_not_name_a_colour_by_its_grey(tmp_path, sensor):
+    packs = {}
+    for name, ground in {"red": (40, 40, 190), "orange": (20, 100, 210), "green": (50, 120, 40)}.items():
+        packs[name] = np.full((400, 300, 3), ground, np.uint8)
+        packs[name][150:330, 40:260] = cv2.resize(PICTURES["chelsea"], (220, 180), interpolation=cv2.INTER_AREA)
+        cv2.putText(packs[name], "Nibbles", (20, 90), cv2.FONT_HERSHEY_DUPLEX, 2.2, (245, 245, 245), 5, cv2.LINE_AA)
+    detector = Detector(library_of(tmp_path, **packs))
+    for name, pack in packs.items():
+        assert names(detector, (scene((pack, {}))[0] @ sensor).astype(np.uint8)) in ([], [name])
+
+
 def test_a_mono_camera_finds_a_coloured_target_and_does_not_guess_between_colours(tmp_path):
     library, colour = library_of(tmp_path, orange=PICTURES["astronaut"]), scene(("astronaut", {"size": 260}))[0]
     grey = cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)

@@ -24,14 +24,19 @@ def clean(shelf):
 
 def test_each_test_has_weights_for_cues_that_exist(clean):
     assert set(WEIGHTS) == set(Reason)
-    assert {cue for cues in WEIGHTS.values() for cue in cues} - {"bias"} == set(clean) >= set(SYMPTOMS)
+    assert (
+        {cue for cues in WEIGHTS.values() for cue in cues} - {"bias"} | {"grey_agreement"}
+        == set(clean)
+        >= set(SYMPTOMS)
+    )
+    assert all(weight for cues in WEIGHTS.values() for weight in cues.values())  # or a refit would not know its sign
     assert Verifier(0.5).judge(clean).reason is None
 
 
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"significance": 0.3, "matched_detail": -1, "inliers": 0}, Reason.ABSENT),
+        ({"significance": 0.3, "matched_detail": -1, "inliers": 0, "grey_agreement": 0.2}, Reason.ABSENT),
         ({"other_hue": 0.9, "worst_other_hue": 0.9}, Reason.OTHER_COLOUR),
         ({"mirrored": 1}, Reason.MIRRORED),
         ({"rival_preference": 1, "undecided": 1, "distinctive_residual": 1}, Reason.AMBIGUOUS),

@@ -22,10 +22,10 @@ def test_a_lock_does_not_hide_the_rivals(gates):
 
 
 def test_a_track_corrects_its_name_and_keeps_its_id(gates):
-    tracker = Tracker(gates)
+    tracker = Tracker(gates, Settings(search_period=30))
     assert [(one.name, one.track_id) for one in tracker.update(gate(3), 0)] == [("3", 1)]
     frame, lost = gate(8), []
-    for index in range(1, 45):
+    for index in range(1, 8):
         found = tracker.update(frame, index / 30)
         lost += tracker.lost
     assert ([(one.name, one.track_id) for one in found], lost) == ([("8", 1)], [(1, "3")])

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from mitd_ros.vision.difference.blocks import blur, enlarge, pool, reduce, rise
@@ -16,6 +17,8 @@ _NOISE = 0.01  # of a residual
 _MISSED = (0.25, 0.7)  # of the residual between the two, that the frame has from the first
 _OTHER_COLOUR = (0.7, 1.3)  # tolerances
 _COLOUR_WEIGHT = 0.1  # of a block beside one of detail, since colour comes in large areas
+_SHADING_DOUBT = 0.05  # the residual that such a block adds to both sides, so that a few others do not decide
+_SAME_SHAPE = (0.3, 0.6)  # ZNCCs, of either sign
 _USUAL_WARMTH = (-0.1, 0.3)  # a cast that was fitted to one rival must not favour it
 
 
@@ -32,24 +35,26 @@ class Contest(NamedTuple):
     """The map of where the two differ."""
 
 
-def _colour_residuals(chroma: Chroma, rival: np.ndarray, valid: np.ndarray) -> tuple[float, float, np.ndarray]:
-    """The frame's summed residuals from the first and from the second, and where their colours differ."""
-    own, other = chroma.template, log_chroma(blur(rival.astype(np.float32), 0.6))
+def _colour_residuals(chroma: Chroma, own: np.ndarray, other: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """The frame's summed residuals from two chromas."""
     apart = np.abs(own - other)
-    weights = _COLOUR_WEIGHT * rise(apart / tolerance(np.abs(own), np.abs(other)), *_OTHER_COLOUR) * valid
     seen = chroma.frame - min(max(chroma.cast.real, _USUAL_WARMTH[0]), _USUAL_WARMTH[1]) * chroma.lit
 
     def residual(model: np.ndarray) -> float:
         saturation = ((seen * model.conj()).real / (np.abs(model) ** 2 + 1e-3)).clip(0.5, 1.5)
         return float(np.vdot(np.minimum(np.abs(seen - saturation * model) / (apart + 0.05), 1.5) ** 2, weights))
 
-    return residual(own), residual(other), weights
+    return residual(own), residual(other)
 
 
 def contest(
-    first: Structure, same_ground: np.ndarray, second: np.ndarray, chroma: Chroma | None, colour: np.ndarray | None
+    first: Structure,
+    same_ground: np.ndarray,
+    second: np.ndarray,
+    chroma: Chroma | None,
+    colours: tuple[np.ndarray, np.ndarray] | None,
 ) -> Contest:
-    """`second` is the other template on the first one's pixels, 0 where it has none, and `colour` its map."""
+    """`second` is the other template on the first one's pixels, 0 where it has none, and `colours` both their maps."""
     mask = first.mask * (second > 0)
     valid, detail = (reduce(mask) > 0.9) * first.interior, detail_of(first.imaging.apply(without_holes(second))) * mask
     own, other, shared = first.template_energy, pool(detail * detail), pool(detail * first.template_detail)
@@ -59,15 +64,28 @@ def contest(
     apart = residual_between(own, other, shared / gain, first.floor) * (valid > 0)
     weights = rise(apart / (min(float(apart.max()), _CLEAR) + 1e-6), *_DISTINCT) * np.minimum(apart / _PLAIN, 1)
     weights = weights * valid * np.maximum(first.printed, presence_of(other, first.floor)) + 1e-9
+    tints = [log_chroma(blur(colour.astype(np.float32), 0.6)) for colour in colours or ()]
+    coloured = valid * (
+        rise(np.abs(tints[0] - tints[1]) / tolerance(*map(np.abs, tints)), *_OTHER_COLOUR) if tints else 0
+    )
+    doubt = 0.0
+    if tints and chroma is None:  # a colour's grey depends on the sensor, so only other shapes count
+        likeness = np.abs(shared) / (gain * np.sqrt((own + first.floor) * (other + first.floor)))
+        is_shading = np.maximum(
+            rise(likeness, *_SAME_SHAPE), 1 - np.minimum(first.printed, presence_of(other, first.floor))
+        )
+        unreliable = weights * cv2.dilate(coloured.astype(np.float32), np.ones((3, 3), np.uint8)) * is_shading
+        weights, doubt = weights - unreliable + 1e-9, _SHADING_DOUBT * float(unreliable.sum())
     from_second = residual_between(other, first.frame_energy, pool(first.frame_detail * detail), first.floor)
     mass = float(weights.sum())
     for_first, for_second, between = (
-        float(np.vdot(r, weights)) + _NOISE * mass for r in (first.residual, from_second, apart)
+        float(np.vdot(r, weights)) + _NOISE * mass + doubt for r in (first.residual, from_second, apart)
     )
     overprint = float(np.vdot(rise(first.residual / (apart + 2 * _NOISE), *_MISSED) * same_ground, weights)) / mass
-    if chroma is None or colour is None:
+    if chroma is None or not tints:
         return Contest(for_first / for_second, for_first / between, overprint, weights)
-    own_colour, other_colour, coloured = _colour_residuals(chroma, colour, valid)
+    coloured = _COLOUR_WEIGHT * coloured
+    own_colour, other_colour = _colour_residuals(chroma, tints[0], tints[1], coloured)
     share = min(1, mass / (float(coloured.sum()) + 1e-9))  # where colour alone differs, detail has no say
     preference = (for_first + own_colour) / (for_second + other_colour)
     return Contest(preference, share * for_first / between, share * overprint, weights + coloured)
