@@ -20,6 +20,7 @@ TEXTURED, BOLD = 3, 8
 OUTLIER_ZNCC = 0.4
 """A cell below this shows something else. More takes blur for occlusion; less takes chance for a match."""
 _SAME_TURN = 0.25  # radians
+_SIGNIFICANCE = 0.03  # what a unit of it is worth in agreement
 _NO_ROOM, _RANGE_DOUBT = 0.8, 0.4  # of a solid's thickness; and what a difference of range counts beside one across
 FROM_NEARBY = AlignmentSchedule(100, min_agreement=(0.1, 0.1, 0.09))
 """For a start that is known to be close, and so is pursued even if most of the patch is hidden."""
@@ -44,6 +45,12 @@ class Alignment:
         return outline(self.warp)
 
     @property
+    def merit(self) -> float:
+        """For choosing between alignments of the same pixels. Each pose of a solid has an area of its own, so the
+        share that agrees would favour the one that shows least."""
+        return self.descent.agreement + (self.pose is not None) * _SIGNIFICANCE * self.similarity.significance
+
+    @property
     def is_whole(self) -> bool:
         """Whether the frame shows nearly all of the patch's detail."""
         bold = self.cells.template_contrast > BOLD
@@ -65,14 +72,18 @@ class Alignment:
         aside, along = math.dist(here, there * here[2] / there[2]), abs(here[2] - there[2])
         return bool(max(aside, along * _RANGE_DOUBT) < _NO_ROOM * np.ptp(model.bounds, axis=0).min())
 
+    @property
+    def parallaxes(self) -> np.ndarray:
+        """Of a solid, for each pixel of the level that was compared."""
+        return Pyramid(self.relief.parallaxes, self.patch.template.levels).level(self.descent.level)[1:-1, 1:-1]
+
     def sources(self, shape: tuple[int, ...], margin: int = 0) -> np.ndarray:
         """(rows, columns, 2) float32: the frame's point for each pixel of a picture of the patch and a margin."""
         warp = self.warp @ np.linalg.inv(whole(shape)) @ shift(-margin, -margin)
         grid = pixel_grid((shape[0] + 2 * margin, shape[1] + 2 * margin))
         if self.pose is None:
             return cv2.perspectiveTransform(grid, warp)
-        level = Pyramid(self.relief.parallaxes, self.patch.template.levels).level(self.descent.level)[1:-1, 1:-1]
-        parallax = cv2.resize(level.astype(np.float32), (shape[1], shape[0]))
+        parallax = cv2.resize(self.parallaxes.astype(np.float32), (shape[1], shape[0]))
         parallax = cv2.copyMakeBorder(parallax, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
         mapped = cv2.transform(
             cv2.merge([grid, parallax]), np.insert(warp, 2, self.relief.epipole / PARALLAX_UNIT, axis=1)

@@ -7,6 +7,7 @@ from mitd_ros.recognition.alignment import FROM_NEARBY, Alignment
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.lookalikes import TemplateAsFrame
 from mitd_ros.recognition.model import Patch, Repeat
+from mitd_ros.recognition.solids import reversal
 from mitd_ros.vision.features.sift import Features
 from mitd_ros.vision.geometry.homography import SQUARE, outline, overlap
 from mitd_ros.vision.retrieval.inverted_file import Entries, InvertedFile
@@ -19,6 +20,7 @@ _LEAST_AGREEMENT = 0.2
 _TIE = 0.03  # of agreement; less trusts noise to place a repeating print, more widens its covariance needlessly
 _SLACK = 0.15  # by which a repeat may fit a frame better than it fits its own template
 _MOST_MOVES = 8
+_PARTLY = 0.5  # the agreement below which a solid may be tilted the wrong way
 
 
 def _share(warp: np.ndarray) -> float:
@@ -58,13 +60,15 @@ def find_repeats(patch: Patch, features: Features) -> tuple[Repeat, ...]:
 def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignment, tuple[np.ndarray, ...]]:
     """Climb from one period to the next while that fits better. Also gives the places that tie with the last."""
     for _ in range(_MOST_MOVES):
-        patch, own = alignment.patch, alignment.descent.agreement
-        promising = (repeat for repeat in patch.repeats if repeat.agreement + _SLACK > own)
-        moved = (realign(alignment, frame, FROM_NEARBY, repeat.warp) for repeat in promising)
+        agreement, own = alignment.descent.agreement, alignment.merit
+        moves = [repeat.warp for repeat in alignment.patch.repeats if repeat.agreement + _SLACK > agreement]
+        if alignment.pose is not None and agreement < _PARTLY:
+            moves.append(reversal(alignment))
+        moved = (realign(alignment, frame, FROM_NEARBY, move) for move in moves)
         others = [other for other in moved if other and not other.coincides(alignment)]
-        best = max(others, key=lambda other: other.descent.agreement, default=None)
-        if best is None or best.descent.agreement < own + _TIE / 3:
+        best = max(others, key=lambda other: other.merit, default=None)
+        if best is None or best.merit < own + _TIE / 3:
             break
         alignment = best
-    ties = (placement_of(other) for other in others if other.descent.agreement > own - _TIE and other is not alignment)
+    ties = (placement_of(other) for other in others if other.merit > own - _TIE and other is not alignment)
     return alignment, tuple(np.linalg.solve(placement_of(alignment), place) for place in ties)

@@ -124,7 +124,7 @@ class _Queue:
         explained = found.explains(self._hypotheses.anchors)
         ruled_out = {
             found.patch,
-            *(found.patch.model.patches if found.pose is not None else ()),
+            *(found.patch.model.patches if found.pose is not None and found.descent.agreement > _WELL_ALIGNED else ()),
             *(rival.patch for rival in self.catalogue.rivals(found.patch)),
         }
         for row in np.flatnonzero(explained & (self._hypotheses.inliers >= _RIVAL_INLIERS)).tolist():
@@ -139,7 +139,7 @@ def _is_judged(alignment: Alignment, judged: list[Candidate]) -> bool:
     """Whether it adds nothing: the same patch in the same place, or a worse pose of a solid that is there."""
     return any(
         (other.patch is alignment.patch and other.coincides(alignment))
-        or (other.is_at(alignment) and other.descent.agreement > alignment.descent.agreement - _BETTER_POSE)
+        or (other.is_at(alignment) and other.merit > alignment.merit - _BETTER_POSE)
         for other in (one.alignment for one in judged)
     )
 

@@ -7,9 +7,11 @@ import numpy as np
 from mitd_ros.recognition.alignment import Alignment, align
 from mitd_ros.recognition.model import Keyframe, ObjectModel, Patch
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule
-from mitd_ros.vision.alignment.relief import DOWN, PITCH, RIGHT, ROLL, SCALE, YAW, Relief, lift
-from mitd_ros.vision.geometry.homography import shift, transform
+from mitd_ros.vision.alignment.relief import DOWN, PARALLAX_UNIT, PITCH, RIGHT, ROLL, SCALE, YAW, Relief, lift
+from mitd_ros.vision.alignment.template import CELL
+from mitd_ros.vision.geometry.homography import shift, transform, whole
 from mitd_ros.vision.image.pyramid import Pyramid
+from mitd_ros.vision.image.sampling import pixel_grid
 
 _NEAR_START = 100  # cells of the level to start at with another keyframe
 _WORSE = 0.8  # of the agreement, below which a nearer keyframe is not taken
@@ -75,6 +77,26 @@ def align_solid(
         return aligned, work
     again, more = align_keyframe(nearer, pixels, aligned.pose, k, schedule._replace(first_cells=_NEAR_START))
     return again if again and again.descent.agreement > _WORSE * aligned.descent.agreement else aligned, work + more
+
+
+def reversal(alignment: Alignment) -> np.ndarray:
+    """The motion, in the object's frame, that tilts the matched part of a solid the other way.
+
+    A small, nearly flat part looks much the same in both poses, and MITD does not get from one to the other.
+    """
+    key, weights, pose = _keyframe(alignment.patch), alignment.cells.matched_detail + 1e-6, np.asarray(alignment.pose)
+    units = transform(np.linalg.inv(whole(weights.shape)), pixel_grid(weights.shape).reshape(-1, 2))
+    depths = key.depth / (1 + alignment.parallaxes[CELL // 2 :: CELL, CELL // 2 :: CELL].reshape(-1, 1) / PARALLAX_UNIT)
+    points = np.column_stack([units * key.rays[:2] + key.rays[2:], np.ones(len(units))]) * depths
+    points = (points - key.pose[:3, 3]) @ key.pose[:3, :3]
+    middle = np.average(points, 0, weights.ravel())
+    normal = np.linalg.eigh(np.cov(points.T, aweights=weights.ravel(), ddof=0))[1][:, 0]
+    ray = middle + pose[:3, 3] @ pose[:3, :3]
+    mirrors = [np.eye(3) - 2 * np.outer(axis, axis) / (axis @ axis) for axis in (ray, normal)]
+    move = np.eye(4)
+    move[:3, :3] = mirrors[0] @ mirrors[1]
+    move[:3, 3] = middle - move[:3, :3] @ middle
+    return move
 
 
 def pose_information(alignment: Alignment, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -47,7 +47,7 @@ def suppress(found: Sequence[Candidate], held: Sequence[Candidate] = ()) -> list
 
     def merit(candidate: Candidate) -> float:
         alignment = candidate.alignment
-        return alignment.descent.agreement + _HOLD * (candidate in held) + _PLACED * bool(alignment.patch.placement)
+        return alignment.merit + _HOLD * (candidate in held) + _PLACED * bool(alignment.patch.placement)
 
     instances: list[Instance] = []
     for candidate in sorted([*held, *found], key=merit, reverse=True):
