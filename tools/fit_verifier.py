@@ -102,6 +102,9 @@ def _chances(designs: list[np.ndarray], weights: list[np.ndarray]) -> np.ndarray
 
 def fit(samples: Sequence[Sample], importance: np.ndarray, tests: Weights) -> Weights:
     """Maximum likelihood for the product of the tests, by damped Fisher scoring within the signs."""
+    measured = {"bias"}.union(*(sample.evidence for sample in samples))
+    if len(met := {test: cues for test, cues in tests.items() if cues.keys() <= measured}) < len(tests):
+        return tests | fit(samples, importance, met)  # a test that no sample got to, as that of solids, stays as it is
     designs, right = _designs(samples, tests), np.array([sample.is_right for sample in samples])
     weights = np.array([weight for cues in tests.values() for weight in cues.values()])
     signs = np.copysign([cue != "bias" for cues in tests.values() for cue in cues], weights)

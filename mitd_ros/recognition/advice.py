@@ -21,6 +21,7 @@ _VARIANT = (
 _BY_REASON = {
     Reason.ABSENT: ("Uncover it, bring it nearer, and avoid blur and glare.", _UNSEEN[1]),
     Reason.LITTLE_SHARED: ("Check that the enrolled view holds the object alone, without background.", _VARIANT),
+    Reason.LITTLE_SEEN: ("Uncover it, bring it nearer, or show a side that has more print.",),
     Reason.OTHER_LETTERING: (_VARIANT, "If a date, a price or a number on it varies, enrol a region without that."),
     Reason.OTHER_PICTURE: (_VARIANT, "Remove a large sticker or anything else that lies on its middle."),
     Reason.OTHER_PANEL: (_VARIANT, "If that panel varies, enrol a region without it."),

@@ -20,6 +20,7 @@ TEXTURED, BOLD = 3, 8
 OUTLIER_ZNCC = 0.4
 """A cell below this shows something else. More takes blur for occlusion; less takes chance for a match."""
 _SAME_TURN = 0.25  # radians
+_NEAREST = 0.05  # of the range, at which a point behind the camera is drawn
 _SIGNIFICANCE = 0.03  # what a unit of it is worth in agreement
 _NO_ROOM, _RANGE_DOUBT = 0.8, 0.4  # of a solid's thickness; and what a difference of range counts beside one across
 FROM_NEARBY = AlignmentSchedule(100, min_agreement=(0.1, 0.1, 0.09))
@@ -43,6 +44,14 @@ class Alignment:
     @cached_property
     def corners(self) -> np.ndarray:
         return outline(self.warp)
+
+    @cached_property
+    def silhouette(self) -> np.ndarray:
+        """(n, 2): a solid's outermost points in the frame, and then its middle."""
+        model = self.patch.model
+        assert self.pose is not None and model.body
+        points = (np.vstack([model.body.hull, model.middle]) @ self.pose[:3, :3].T + self.pose[:3, 3]) @ self.relief.k.T
+        return points[:, :2] / np.maximum(points[:, 2:], _NEAREST * points[-1, 2])
 
     @property
     def merit(self) -> float:

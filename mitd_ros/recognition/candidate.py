@@ -31,5 +31,5 @@ class Candidate:
 
 
 def check_presence(alignment: Alignment, verifier: Verifier, prior: Prior, inliers: int = 1) -> Candidate:
-    evidence = presence_cues(alignment.similarity, inliers)
+    evidence = presence_cues(alignment.similarity, inliers, alignment.pose is not None)
     return Candidate(alignment, inliers, evidence, verifier.judge_presence(evidence, prior))

@@ -34,10 +34,10 @@ def _ramp(value: float, low: float, high: float) -> float:
     return min(max((value - low) / (high - low), 0), 1)
 
 
-def presence_cues(similarity: Similarity, inliers: int) -> Evidence:
+def presence_cues(similarity: Similarity, inliers: int, is_solid: bool = False) -> Evidence:
     """Whether the print is there at all, against chance. The offsets keep the logarithms finite."""
     inliers = min(inliers, _MOST_INLIERS)
-    has_relief = similarity.inlier_zncc < _FLAT_ZNCC  # its cells then agree less than its matches deserve
+    has_relief = similarity.inlier_zncc < _FLAT_ZNCC and not is_solid  # it then agrees less than its matches deserve
     return {
         "matched_detail": math.log(similarity.matched_detail + 0.2),
         "significance": math.log(similarity.significance + 1),
@@ -121,6 +121,13 @@ def _colour_cues(comparison: Comparison) -> Evidence:
     }
 
 
+def _solid_cues(comparison: Comparison) -> Evidence:
+    """One logo or table fits many solids, each in some pose. So a small share must match all the more surely."""
+    alignment = comparison.alignment
+    support = alignment.descent.agreement * alignment.similarity.significance
+    return {} if alignment.pose is None else {"solid_support": math.log(max(support, 0.01))}
+
+
 def _rival_cues(contests: Collection[Contest]) -> Evidence:
     """Each against the enrolled look-alike that does best by it. All are 0 without any."""
 
@@ -138,7 +145,7 @@ def _rival_cues(contests: Collection[Contest]) -> Evidence:
 
 def identity_cues(comparison: Comparison, contests: Collection[Contest]) -> Evidence:
     """Whether a print that is there is this one, against its look-alikes."""
-    return _print_cues(comparison) | _colour_cues(comparison) | _rival_cues(contests)
+    return _print_cues(comparison) | _solid_cues(comparison) | _colour_cues(comparison) | _rival_cues(contests)
 
 
 def mirror_cues(gain: float) -> Evidence:

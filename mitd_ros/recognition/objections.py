@@ -12,6 +12,7 @@ SYMPTOMS: dict[str, tuple[float, str]] = {
     "significance": (2.5, "the likeness is not far above chance"),
     "agreement": (-0.2, "much of its area does not match"),
     "inliers": (3.0, "few feature matches support it"),
+    "solid_support": (2.0, "only a small part of the side in view matches"),
     "changed_on_own_colours": (0, "the print differs where the colours are the target's own"),
     "added_on_own_colours": (0, "there is print where the target is plain"),
     "missing_on_own_colours": (0, "the object is plain where the target has print"),

@@ -20,7 +20,8 @@ _LEAST_AGREEMENT = 0.2
 _TIE = 0.03  # of agreement; less trusts noise to place a repeating print, more widens its covariance needlessly
 _SLACK = 0.15  # by which a repeat may fit a frame better than it fits its own template
 _MOST_MOVES = 8
-_PARTLY = 0.5  # the agreement below which a solid may be tilted the wrong way
+_PARTLY = 0.5  # the agreement below which a solid counts as partly hidden
+_AS_MUCH = 0.93  # of the significance; the same print in another keyframe varies by this
 
 
 def _share(warp: np.ndarray) -> float:
@@ -57,12 +58,22 @@ def find_repeats(patch: Patch, features: Features) -> tuple[Repeat, ...]:
     )
 
 
+def _is_partly_seen(alignment: Alignment) -> bool:
+    return alignment.pose is not None and alignment.descent.agreement < _PARTLY
+
+
+def _ties(best: Alignment, other: Alignment) -> bool:
+    """Cover counts against the pose that would show more, so under cover only what matches can decide."""
+    as_much = other.similarity.significance > _AS_MUCH * best.similarity.significance
+    return other.merit > best.merit - _TIE or (_is_partly_seen(best) and as_much)
+
+
 def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignment, tuple[np.ndarray, ...]]:
     """Climb from one period to the next while that fits better. Also gives the places that tie with the last."""
     for _ in range(_MOST_MOVES):
         agreement, own = alignment.descent.agreement, alignment.merit
         moves = [repeat.warp for repeat in alignment.patch.repeats if repeat.agreement + _SLACK > agreement]
-        if alignment.pose is not None and agreement < _PARTLY:
+        if _is_partly_seen(alignment):
             moves.append(reversal(alignment))
         moved = (realign(alignment, frame, FROM_NEARBY, move) for move in moves)
         others = [other for other in moved if other and not other.coincides(alignment)]
@@ -70,5 +81,5 @@ def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignmen
         if best is None or best.merit < own + _TIE / 3:
             break
         alignment = best
-    ties = (placement_of(other) for other in others if other.merit > own - _TIE and other is not alignment)
+    ties = (placement_of(other) for other in others if other is not alignment and _ties(alignment, other))
     return alignment, tuple(np.linalg.solve(placement_of(alignment), place) for place in ties)

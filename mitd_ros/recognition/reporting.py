@@ -13,7 +13,7 @@ from mitd_ros.recognition.detection import Detection
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.margins import other_reading
-from mitd_ros.recognition.model import Accuracy, Body
+from mitd_ros.recognition.model import Accuracy
 from mitd_ros.recognition.solids import pose_information
 from mitd_ros.vision.geometry.homography import SQUARE, warp_onto
 from mitd_ros.vision.geometry.pose import PoseFit, likeliest, of_parent, planar_poses, pose_difference
@@ -23,7 +23,6 @@ from mitd_ros.vision.geometry.quadrilaterals import corners_around
 # Less fits the median error better, and leaves more poses outside their 99 % ellipsoid.
 _RESIDUAL = (0.5, 45.0)
 _FLOOR = 0.012  # pixels of error in each corner that no amount of texture averages away
-_NEAREST = 0.05  # of the range, at which a point behind the camera is drawn
 _CORNER_TANGENTS = np.array(
     [[[u, v, 1, 0, 0, 0, -u * u, -u * v], [0, 0, 0, u, v, 1, -u * v, -v * v]] for u, v in SQUARE]
 )
@@ -71,13 +70,6 @@ def _solid_pose(candidate: Candidate, pose: np.ndarray, accuracy: Accuracy) -> P
     return PoseFit(pose, covariance + np.transpose(others) @ others, 0.0)
 
 
-def _solid_outline(alignment: Alignment, pose: np.ndarray, body: Body, k: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The corners round it, and its middle."""
-    points = (np.vstack([body.hull, alignment.patch.model.middle]) @ pose[:3, :3].T + pose[:3, 3]) @ k.T
-    pixels = points[:, :2] / np.maximum(points[:, 2:], _NEAREST * points[-1, 2])
-    return corners_around(pixels[:-1], alignment.corners - alignment.corners.mean(0)), pixels[-1]
-
-
 def report(
     instance: Instance,
     frame: UndistortedFrame,
@@ -90,7 +82,7 @@ def report(
     patch, warp, corners = alignment.patch, alignment.warp, alignment.corners.copy()
     centre, model, bearing, pose = warp[:2, 2].copy(), instance.model, None, None
     if alignment.pose is not None and model.body:
-        corners, centre = _solid_outline(alignment, alignment.pose, model.body, frame.k)
+        corners, centre = corners_around(alignment.silhouette[:-1], corners - corners.mean(0)), alignment.silhouette[-1]
         if lens and model.body.accuracy:
             pose = _solid_pose(instance.lead, alignment.pose, model.body.accuracy)
     elif lens and (poses := _object_poses(alignment, lens.k)):

@@ -60,7 +60,7 @@ def align_keyframe(
     aligned, work = align(patch, pixels, np.eye(3), schedule, origin, relief)
     if aligned is None:
         return None, work
-    relief.epipole[:] = shift(*origin) @ relief.epipole
+    relief.epipole[:], relief.k[:] = shift(*origin) @ relief.epipole, k
     return replace(aligned, relief=relief, pose=_pose(patch, relief)), work
 
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import cv2
+import numpy as np
+
 from mitd_ros.recognition.alignment import Alignment
 from mitd_ros.recognition.candidate import Candidate
 from mitd_ros.recognition.instance import Instance, are_faces_of_one
@@ -17,8 +20,17 @@ def _explains(better: Alignment, other: Alignment) -> bool:
     return bool(matched[better.explains(points)].sum() > matched.sum() / 2)
 
 
+def _is_part_of(better: Alignment, other: Alignment) -> bool:
+    """Whether a second pose of a solid rests on what lies within the silhouette of the first."""
+    if better.pose is None or other.pose is None or better.patch.model is not other.patch.model:
+        return False
+    outline = cv2.convexHull(better.silhouette.astype(np.float32))
+    points, matched = other.matched_points()
+    return bool(matched @ [cv2.pointPolygonTest(outline, point, False) > 0 for point in points] > matched.sum() / 2)
+
+
 def _suppresses(better: Alignment, other: Alignment) -> bool:
-    if better.is_at(other) or are_faces_of_one(better, other):
+    if better.is_at(other) or _is_part_of(better, other) or are_faces_of_one(better, other):
         return True
     shared = overlap(better.corners, other.corners)
     if shared == 0 or better.coincides(other):

@@ -18,6 +18,7 @@ class Reason(Enum):
 
     ABSENT = "too little of its detail matches"
     LITTLE_SHARED = "it shares only a part of the print, and the rest is not hidden"
+    LITTLE_SEEN = "too little of the solid is seen to be sure of its name and pose"
     OTHER_LETTERING = "a word or a sign on it differs"
     OTHER_PICTURE = "a picture within it differs"
     OTHER_PANEL = "a panel at its edge differs, though the edge is in view"
@@ -36,7 +37,14 @@ _SOFTNESS = 6.0  # log odds of presence per unit of a score's logit, so that sco
 _AGREEMENT_SLOPE = 30.0  # log odds per unit of agreement, where that alone holds a track
 _UNTESTED = 30.0  # log odds
 _BY_COVER = frozenset(
-    (Reason.LITTLE_SHARED, Reason.OTHER_PICTURE, Reason.OTHER_PANEL, Reason.OTHER_LAYOUT, Reason.AMBIGUOUS)
+    (
+        Reason.LITTLE_SHARED,
+        Reason.LITTLE_SEEN,
+        Reason.OTHER_PICTURE,
+        Reason.OTHER_PANEL,
+        Reason.OTHER_LAYOUT,
+        Reason.AMBIGUOUS,
+    )
 )
 
 

@@ -26,7 +26,7 @@ def test_each_test_has_weights_for_cues_that_exist(clean):
     assert set(WEIGHTS) == set(Reason)
     assert (
         {cue for cues in WEIGHTS.values() for cue in cues} - {"bias"} | {"grey_agreement"}
-        == set(clean)
+        == {*clean, "solid_support"}
         >= set(SYMPTOMS)
     )
     assert all(weight for cues in WEIGHTS.values() for weight in cues.values())  # or a refit would not know its sign
