@@ -1,6 +1,7 @@
 """What an enrolment tells its caller."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 Grade = Literal["good", "fair", "poor"]
@@ -26,20 +27,44 @@ class EnrollmentReport:
     smallest_size: int
     """Long side in pixels of the smallest rendering that the self-test found."""
     steepest_angle: int
-    """Largest tilt in degrees that the self-test found."""
+    """Largest tilt in degrees that the self-test found; 0 for a solid, which has no one front to tilt."""
     confusable: tuple[str, ...]
     """Enrolled targets that share much of this one's appearance."""
     assumed: str
     """What a pose takes for granted, or why there will be none."""
+    is_solid: bool = False
+    extent: tuple[float, float, float] | None = None
+    """Of a solid with a size: metres along its x, y and z."""
+    directions: str = ""
+    """Of a solid: the sides that are covered and those that are missing."""
+    residual: float | None = None
+    """Of a solid made from photos: how far they disagree about its surface, in their pixels."""
 
     def __str__(self) -> str:
-        tested = f"found down to {self.smallest_size} px and up to {self.steepest_angle} degrees of tilt"
+        tilt = "" if self.is_solid else f" and up to {self.steepest_angle} degrees of tilt"
         lines = [
             f"{self.name}: {self.grade} ({self.reason})",
+            *self._shape(),
             f"  features: kept {self.features_kept} of {self.features_total}",
-            *(f"  view {index}: {use.role}, {use.detail}" for index, use in enumerate(self.views)),
-            f"  self-test: {tested}",
+            *self._uses(),
+            f"  self-test: found down to {self.smallest_size} px{tilt}",
             f"  could be confused with: {', '.join(self.confusable) or 'nothing enrolled'}",
             f"  pose: {self.assumed}",
         ]
         return "\n".join(lines)
+
+    def _shape(self) -> list[str]:
+        if not self.is_solid:
+            return []
+        size = "of unknown size" if self.extent is None else "{:.3g} x {:.3g} x {:.3g} m".format(*self.extent)
+        residual = "" if self.residual is None else f", residual {self.residual:.2f} px"
+        return [f"  solid: {size}{residual}", f"  directions {self.directions}"]
+
+    def _uses(self) -> list[str]:
+        """A solid has dozens of views with one use, so neighbours that are alike share a line."""
+        lines = []
+        for _, run in groupby(enumerate(self.views), lambda pair: pair[1] if self.is_solid else pair[0]):
+            (first, use), *others = run
+            views = f"views {first} to {others[-1][0]}" if others else f"view {first}"
+            lines.append(f"  {views}: {use.role}, {use.detail}")
+        return lines

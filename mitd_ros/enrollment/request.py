@@ -37,9 +37,11 @@ def checked_request(
     return Request(name, width, height, kept)
 
 
-def _checked_length(metres: Any, what: str) -> float | None:
-    if metres is None:
-        return None
+def required_length(metres: Any, what: str) -> float:
     if isinstance(metres, bool) or not isinstance(metres, Real) or not _SHORTEST <= float(metres) <= _LONGEST:
         raise EnrollmentError(f"{what} must be a positive number of metres, {_SHORTEST} to {_LONGEST}, not {metres!r}")
     return float(metres)
+
+
+def _checked_length(metres: Any, what: str) -> float | None:
+    return None if metres is None else required_length(metres, what)
