@@ -32,6 +32,7 @@
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
+  <exec_depend>python3-trimesh-pip</exec_depend>
 
   <test_depend>action_msgs</test_depend>
   <test_depend>launch_testing</test_depend>

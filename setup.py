@@ -30,6 +30,7 @@ setup(
         "pillow>=9",
         "rosbags>=0.10",
         "tqdm",
+        "trimesh>=4",
     ],
     extras_require={"test": ["hypothesis", "matplotlib", "pytest"]},
     entry_points={"console_scripts": ["mitd = mitd_ros.cli.main:main"]},

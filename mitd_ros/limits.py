@@ -7,6 +7,11 @@ MAX_SIDE = 32_000  # OpenCV's warps hold positions in 16 bits
 MAX_VIEWS = 64
 MAX_TARGETS = 50_000
 MAX_FILE_BYTES = 1 << 30  # a picture or a target file; videos and bags are streamed
+MAX_MESH_BYTES = 1 << 28  # a mesh's files together; parsing takes several times as much memory
+MAX_TRIANGLES = 2_000_000
+MAX_VERTICES = 3 * MAX_TRIANGLES
+MAX_TEXTURES = 64
+MAX_TEXELS = 300_000_000  # of a mesh's textures together
 
 
 def check_pixels(width: int, height: int, what: str) -> None:
@@ -17,3 +22,14 @@ def check_pixels(width: int, height: int, what: str) -> None:
         raise MitdError(f"{what} has {width}x{height} pixels; the limit is {MAX_PIXELS // 10**6} megapixels")
     if max(width, height) > MAX_SIDE:
         raise MitdError(f"{what} has {width}x{height} pixels; the limit is {MAX_SIDE} a side")
+
+
+def check_mesh_size(what: str, *, vertices: int = 0, triangles: int = 0, textures: int = 0) -> None:
+    """Refuse a mesh beyond `MAX_VERTICES`, `MAX_TRIANGLES` or `MAX_TEXTURES`."""
+    for count, limit, noun in (
+        (triangles, MAX_TRIANGLES, "triangles"),
+        (vertices, MAX_VERTICES, "vertices"),
+        (textures, MAX_TEXTURES, "textures"),
+    ):
+        if count > limit:
+            raise MitdError(f"{what} has {count} {noun}; the limit is {limit}, so simplify it in a mesh editor")

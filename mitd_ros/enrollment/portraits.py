@@ -1,6 +1,6 @@
 """A target's patches as they lie in its stored views."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -22,9 +22,12 @@ class Portrait(NamedTuple):
     """(n, 3) in `image`: x, y and radius."""
 
 
-def portraits(views: Sequence[View], learnt: LearntObject) -> list[Portrait]:
+def portraits(views: Sequence[View], learnt: LearntObject, only: Collection[int] | None = None) -> list[Portrait]:
+    """Of the patches that were cut from the views `only`, or of all."""
     found = []
     for patch, features in zip(learnt.model.patches, learnt.features, strict=True):
+        if only is not None and patch.view not in only:
+            continue
         view = views[patch.view]
         to_template = patch.from_view @ resizing(view.image.shape, view.shape)
         frames = in_template(features, to_template).affine_frames

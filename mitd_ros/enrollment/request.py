@@ -21,15 +21,17 @@ class Request:
 
 
 def checked_request(
-    name: str, *, width: Any, height: Any, replace: bool, add: bool, enrolled_views: int, new_views: int
+    name: str, *, width: Any, height: Any, replace: bool, add: bool, enrolled_views: int | None, new_views: int
 ) -> Request:
-    """`enrolled_views` is 0 for a name that is new."""
+    """`enrolled_views` is None for a name that is new, and 0 for a target made from a mesh."""
     name, width, height = check_name(name), _checked_length(width, "width"), _checked_length(height, "height")
     if replace and add:
         raise EnrollmentError("ask either to replace a target or to add views to it, not both")
-    if enrolled_views and not (replace or add):
+    if enrolled_views is not None and not (replace or add):
         raise EnrollmentError(f"{name!r} is enrolled already; set replace (--replace) to start anew, or add (--add)")
-    kept = enrolled_views if add else 0
+    if add and enrolled_views == 0:
+        raise EnrollmentError(f"{name!r} was made from a mesh, a carton or a can, so views cannot be added; replace it")
+    kept = (enrolled_views or 0) if add else 0
     if not 1 <= new_views <= limits.MAX_VIEWS - kept:
         raise EnrollmentError(
             f"a target needs from 1 to {limits.MAX_VIEWS} views, not {new_views and kept + new_views}"

@@ -1,7 +1,7 @@
 """A caller's pictures and regions, checked; and the face of the object that a view shows."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from mitd_ros.enrollment.simulation import Face
 from mitd_ros.enrollment.sources import View
 from mitd_ros.errors import EnrollmentError
+from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.geometry.homography import (
     area,
     box_corners,
@@ -29,6 +30,15 @@ _STORED_OBJECT = 1024  # pixels along the side of a square of the object's area;
 _STORED_VIEW = 3000  # the same of the picture around it
 
 
+class NewViews(NamedTuple):
+    """As a caller gave them, unchecked."""
+
+    images: Sequence[np.ndarray]
+    regions: Sequence[Any] | None = None
+    camera: Camera | None = None
+    poses: Sequence[np.ndarray] | None = None
+
+
 def as_views(images: Any) -> Sequence[np.ndarray]:
     """A single array is one view."""
     if isinstance(images, np.ndarray) and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4)):
@@ -38,17 +48,21 @@ def as_views(images: Any) -> Sequence[np.ndarray]:
     return images
 
 
-def checked_views(images: Sequence[np.ndarray], regions: Sequence[Any] | None, earlier: int = 0) -> list[View]:
-    """Views to store, numbered from `earlier`."""
+def checked_views(
+    images: Sequence[np.ndarray], regions: Sequence[Any] | None, earlier: int = 0, scale: float | None = None
+) -> list[View]:
+    """Views to store, numbered from `earlier`. Large ones shrink by `scale`, or else each as its region allows."""
     regions = [None] * len(images) if regions is None else regions
     if not hasattr(regions, "__len__"):
         raise EnrollmentError(f"the regions must be a list with one for each view, not {regions!r}")
     if len(regions) != len(images):
         raise EnrollmentError(f"{len(images)} views need as many regions, not {len(regions)}; None is a whole view")
-    return [_view(*pair, f"view {number}") for number, pair in enumerate(zip(images, regions, strict=True), earlier)]
+    return [
+        _view(*pair, f"view {number}", scale) for number, pair in enumerate(zip(images, regions, strict=True), earlier)
+    ]
 
 
-def _view(image: np.ndarray, region: Any, what: str) -> View:
+def _view(image: np.ndarray, region: Any, what: str, scale: float | None) -> View:
     image = checked(image, what)
     rows, columns = image.shape[:2]
     corners = None if region is None else region_corners(region, image.shape, f"the region of {what}")
@@ -57,7 +71,7 @@ def _view(image: np.ndarray, region: Any, what: str) -> View:
     if image.shape[2:] == (4,) and image[..., 3].min() > 127:
         image = cv2.cvtColor(image, cv2.COLOR_BGRA2BGR)
     object_area = rows * columns if corners is None else area(corners)
-    scale = min(_STORED_OBJECT / object_area**0.5, _STORED_VIEW / (rows * columns) ** 0.5)
+    scale = scale or min(_STORED_OBJECT / object_area**0.5, _STORED_VIEW / (rows * columns) ** 0.5)
     if scale < 0.9:
         image = shrink(image, max(1, round(columns * scale)), max(1, round(rows * scale)))
     if image.shape[2:] == (4,) and image[..., 3].max() <= 127:

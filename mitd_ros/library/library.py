@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,13 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mitd_ros.enrollment.grading import among
-from mitd_ros.enrollment.portraits import Portrait, portraits
+from mitd_ros.enrollment.outcome import Enrolled, Progress
+from mitd_ros.enrollment.portraits import Portrait
 from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.enrollment.request import Request, checked_request
-from mitd_ros.enrollment.self_test import self_test
-from mitd_ros.enrollment.sources import View
-from mitd_ros.enrollment.training import learn
-from mitd_ros.enrollment.views import as_views, checked_views
+from mitd_ros.enrollment.routes import from_mesh, from_views, model_of, portraits_of
+from mitd_ros.enrollment.solids.meshes.mesh import Mesh
+from mitd_ros.enrollment.solids.meshes.packages import can_mesh, carton_mesh
+from mitd_ros.enrollment.solids.meshes.reading import read_mesh
+from mitd_ros.enrollment.views import NewViews, as_views
 from mitd_ros.errors import EnrollmentError, LibraryError, MitdError
 from mitd_ros.library.cache import Cache
 from mitd_ros.library.indexing import Indexer
@@ -26,6 +28,7 @@ from mitd_ros.library.listing import NOTHING, Listing, may_pass
 from mitd_ros.library.store import Store, default_folder
 from mitd_ros.library.target import Target, TargetHeader
 from mitd_ros.recognition.catalogue import Catalogue, LearntObject
+from mitd_ros.vision.geometry.camera import Camera
 
 
 @dataclass(frozen=True)
@@ -111,9 +114,9 @@ class Library:
         return self._info(self._store.header(self._file(name)))
 
     def sides(self, name: str) -> list[Portrait]:
-        """A target's templates in their views, to draw."""
+        """A flat target's templates in their views, or a solid from several sides, to draw."""
         target = self._store.read(self._file(name))
-        return portraits(target.views, _model_of(target))
+        return portraits_of(target.name, target.sources)
 
     def __len__(self) -> int:
         return len(self._listing.read().headers)
@@ -130,26 +133,71 @@ class Library:
         views: Sequence[np.ndarray],
         *,
         regions: Sequence[Any] | None = None,
+        camera: Camera | None = None,
+        poses: Sequence[np.ndarray] | None = None,
         width: float | None = None,
         height: float | None = None,
         replace: bool = False,
         add: bool = False,
+        progress: Progress | None = None,
     ) -> EnrollmentReport:
         """Learn a target from grey, BGR or BGRA views, of which the first is the reference.
 
         Each of `regions` is None, a box (x, y, width, height), or four corners clockwise from the top left; an alpha
-        channel marks the object too. `width` or `height`, in metres, enables pose. A name that exists is refused,
-        unless `replace` asks to forget its views or `add` to keep them before these.
+        channel marks the object too. `width` or `height`, in metres, enables pose. Views in order round the object,
+        with a region in the first, make a solid; so do views with `poses` (4x4, target to `camera`, metres).
+        A name that exists is refused, unless `replace` asks to forget its views or `add` to keep them before these.
+        `progress` is told the share that is done.
         """
         with _refusing():
             views = as_views(views)
             with self._store.writing():
                 request = self.check(name, views=len(views), width=width, height=height, replace=replace, add=add)
-                name, width, height, old = request.name, request.width, request.height, self._existing(request.name)
-                kept = self._store.read(self._store.file_name(name)).views if request.kept_views else ()
-                if old and add and not (width or height):
-                    width, height = old.width, old.height
-                return self._learn(name, (*kept, *checked_views(views, regions, len(kept))), width, height, old)
+                kept = self._store.read(self._file(request.name)).sources if request.kept_views else None
+                return self._keep(from_views(request, NewViews(views, regions, camera, poses), kept, progress))
+
+    def enroll_mesh(
+        self,
+        name: str,
+        mesh: str | Path | Mapping[str, bytes],
+        *,
+        scale: float | None = None,
+        replace: bool = False,
+        progress: Progress | None = None,
+    ) -> EnrollmentReport:
+        """Learn a solid from a textured OBJ, PLY or GLB: its path, or its files' contents by their names.
+
+        `scale` is the metres in one of its units. The target's frame is the mesh's.
+        """
+        return self._enroll_mesh(name, lambda: read_mesh(mesh, scale), replace, progress)
+
+    def enroll_carton(
+        self,
+        name: str,
+        faces: Mapping[str, np.ndarray],
+        *,
+        width: float,
+        height: float,
+        depth: float,
+        replace: bool = False,
+    ) -> EnrollmentReport:
+        """Learn a solid from pictures of any of a carton's front, back, left, right, top and bottom."""
+        return self._enroll_mesh(name, lambda: carton_mesh(faces, width=width, height=height, depth=depth), replace)
+
+    def enroll_can(
+        self,
+        name: str,
+        label: np.ndarray,
+        *,
+        diameter: float,
+        height: float,
+        top: np.ndarray | None = None,
+        bottom: np.ndarray | None = None,
+        replace: bool = False,
+    ) -> EnrollmentReport:
+        """Learn a solid from a can's unrolled label, whose middle is the front."""
+        make = partial(can_mesh, label, diameter=diameter, height=height, top=top, bottom=bottom)
+        return self._enroll_mesh(name, make, replace)
 
     def check(
         self,
@@ -169,7 +217,7 @@ class Library:
             height=height,
             replace=replace,
             add=add,
-            enrolled_views=old.views if old else 0,
+            enrolled_views=old.views if old else None,
             new_views=views,
         )
 
@@ -182,16 +230,21 @@ class Library:
         if self._indexer:
             self.refresh()
 
-    def _learn(
-        self, name: str, views: tuple[View, ...], width: float | None, height: float | None, old: TargetHeader | None
+    def _enroll_mesh(
+        self, name: str, make: Callable[[], Mesh], replace: bool, progress: Progress | None = None
     ) -> EnrollmentReport:
-        result = learn(name, views, width, height)
-        report = self_test(name, result)
+        with _refusing(), self._store.writing():
+            return self._keep(from_mesh(self.check(name, replace=replace).name, make(), progress))
+
+    def _keep(self, enrolled: Enrolled) -> EnrollmentReport:
+        sources, learnt, report = enrolled
+        old = self._existing(report.name)
+        target = Target(report.name, sources.views, sources.width, sources.height, report, sources.solid)
         with self._indexing:  # or another thread could meet the file before its model, and learn it again
-            header = self._store.write(Target(name, views, width, height, report))
+            header = self._store.write(target)
             self._cache.forget([old.digest] if old else [])
-            self._cache.keep_model(header, result.learnt)
-            self._fresh = {header.digest: result.learnt}
+            self._cache.keep_model(header, learnt)
+            self._fresh = {header.digest: learnt}
             self.refresh()
         return self._report(header)
 
@@ -232,7 +285,7 @@ class Library:
     def _learn_again(self, header: TargetHeader) -> LearntObject | None:
         file = self._store.file_name(header.name)
         try:
-            model = _model_of(self._store.read(file))
+            model = model_of(header.name, self._store.read(file).sources)
         except MitdError as error:
             why = str(error) if isinstance(error, LibraryError) else f"cannot learn {self.folder / file}: {error}"
             failure = _Failure(why, may_pass(error) or self._existing(header.name) != header)
@@ -258,7 +311,3 @@ def _refusing() -> Iterator[None]:
         raise
     except MitdError as error:
         raise EnrollmentError(str(error)) from error
-
-
-def _model_of(target: Target) -> LearntObject:
-    return learn(target.name, target.views, target.width, target.height).learnt

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from mitd_ros.enrollment.report import EnrollmentReport
-from mitd_ros.enrollment.sources import View
+from mitd_ros.enrollment.solids.meshes.mesh import Mesh
+from mitd_ros.enrollment.solids.photos.reconstruction import Reconstruction
+from mitd_ros.enrollment.sources import Sources, View
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +16,11 @@ class Target:
     """In metres, like `height`."""
     height: float | None
     report: EnrollmentReport
+    solid: Mesh | Reconstruction | None = None
+
+    @property
+    def sources(self) -> Sources:
+        return Sources(self.views, self.width, self.height, self.solid)
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,31 @@
-"""One target as one zip file: a manifest and a PNG picture for each view."""
+"""One target as one zip file: a manifest, a PNG picture for each view, and a solid's mesh or depth maps."""
 
 import hashlib
 import io
-import struct
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-import numpy as np
-
 from mitd_ros import limits
+from mitd_ros.enrollment.solids.meshes.mesh import Mesh
 from mitd_ros.enrollment.sources import View
 from mitd_ros.errors import LibraryError, MitdError
-from mitd_ros.library import manifest
+from mitd_ros.library import manifest, png, solid_members
 from mitd_ros.library.target import Target, TargetHeader
 
 _MANIFEST = "manifest.json"
-_PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
-_PNG_CHANNELS = {0: 1, 2: 3, 6: 4}  # by colour type
 
 
 def encode(target: Target) -> bytes:
     """The same target always gives the same bytes. Read them back to check the manifest's fields."""
-    manifest.check_view_count(len(target.views))
+    manifest.check_view_count(len(target.views), is_mesh=isinstance(target.solid, Mesh))
     members = {_MANIFEST: manifest.dump(target)}
-    members.update({_picture_name(index): _encode_png(view.image, index) for index, view in enumerate(target.views)})
+    members |= {
+        name: png.encode(view.image, name)
+        for name, view in zip(_view_members(len(target.views)), target.views, strict=True)
+    }
+    members |= solid_members.encode(target.solid)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in members.items():
@@ -38,16 +38,17 @@ def encode(target: Target) -> bytes:
 def read_header(stream: BinaryIO, file: str) -> TargetHeader:
     """Verify every member's checksum and limits, and decode no picture. `file` is the file's name."""
     with _explaining_damage():
-        content, pictures, digest = _unpack(stream, file)
-    return TargetHeader(content.name, len(pictures), content.width, content.height, content.report, digest)
+        content, _, digest = _unpack(stream, file)
+    return TargetHeader(content.name, len(content.shapes), content.width, content.height, content.report, digest)
 
 
 def read_target(stream: BinaryIO, file: str) -> Target:
     with _explaining_damage():
-        content, pictures, _ = _unpack(stream, file)
-        images = [_decode_png(picture, index) for index, picture in enumerate(pictures)]
+        content, members, _ = _unpack(stream, file)
+        images = [png.decode(members[name], name) for name in _view_members(len(content.shapes))]
+        solid = solid_members.decode(content.solid, members)
     views = tuple(map(View, images, content.shapes, content.regions))
-    return Target(content.name, views, content.width, content.height, content.report)
+    return Target(content.name, views, content.width, content.height, content.report, solid)
 
 
 @contextmanager
@@ -60,19 +61,20 @@ def _explaining_damage() -> Iterator[None]:
         raise LibraryError(f"it is damaged ({error})") from error
 
 
-def _unpack(stream: BinaryIO, file: str) -> tuple[manifest.Manifest, list[bytes], str]:
+def _unpack(stream: BinaryIO, file: str) -> tuple[manifest.Manifest, dict[str, bytes], str]:
     _check_size(stream.seek(0, io.SEEK_END), limits.MAX_FILE_BYTES, "it")
     with zipfile.ZipFile(stream) as archive:
         _check_size(sum(member.file_size for member in archive.infolist()), limits.MAX_FILE_BYTES, "its content")
         _check_size(archive.getinfo(_MANIFEST).file_size, manifest.MAX_BYTES, "its manifest")
         text = _read_member(archive, _MANIFEST)
         content = manifest.load(text, file)
-        names = [_picture_name(index) for index in range(len(content.shapes))]
-        pictures = [_read_member(archive, name) for name in names]
+        names = _view_members(len(content.shapes)) + solid_members.names(content.solid)
+        members = {name: _read_member(archive, name) for name in names}
         checksums = [(member.CRC, member.file_size) for member in map(archive.getinfo, names)]
-    decoded = sum(_decoded_size(picture, index) for index, picture in enumerate(pictures))
+    decoded = sum(png.decoded_size(data, name) for name, data in members.items() if name.endswith(".png"))
     _check_size(decoded, limits.MAX_FILE_BYTES, "its content, once decoded,")
-    return content, pictures, hashlib.sha256(text + f"{content.name}{checksums}".encode()).hexdigest()[:32]
+    solid_members.check_sizes(content.solid, members)
+    return content, members, hashlib.sha256(text + f"{content.name}{checksums}".encode()).hexdigest()[:32]
 
 
 def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -88,33 +90,5 @@ def _check_size(size: int, limit: int, what: str) -> None:
         raise LibraryError(f"{what} takes {size} bytes; the limit is {limit}")
 
 
-def _picture_name(index: int) -> str:
-    return f"view_{index}.png"
-
-
-def _decoded_size(picture: bytes, index: int) -> int:
-    start, width, height, depth, colour = struct.unpack_from(">16sIIBB", picture)
-    if start != _PNG_START or depth != 8 or colour not in _PNG_CHANNELS:
-        raise ValueError(f"view {index} is not an 8-bit grey, RGB or RGBA PNG")
-    limits.check_pixels(width, height, f"view {index}")
-    return width * height * _PNG_CHANNELS[colour]
-
-
-def _encode_png(image: np.ndarray, index: int) -> bytes:
-    import cv2  # here, since listing a library should not wait for OpenCV
-
-    if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)):
-        raise LibraryError(f"view {index} must be uint8 grey, BGR or BGRA, not {image.dtype} {image.shape}")
-    limits.check_pixels(image.shape[1], image.shape[0], f"view {index}")
-    done, picture = cv2.imencode(".png", image)
-    if not done:
-        raise LibraryError(f"view {index}, of shape {image.shape}, does not fit in a PNG")
-    return picture.tobytes()
-
-
-def _decode_png(picture: bytes, index: int) -> np.ndarray:
-    import cv2
-
-    if (image := cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_UNCHANGED)) is None:
-        raise ValueError(f"view {index} cannot be decoded")
-    return image
+def _view_members(count: int) -> list[str]:
+    return [f"view_{index}.png" for index in range(count)]

@@ -104,8 +104,8 @@ def test_a_picture_that_does_not_decode_is_damaged():
 
 
 def test_a_newer_format_is_refused_as_that_whatever_else_it_holds():
-    with pytest.raises(LibraryError, match=r"newer format 2.*upgrade"):
-        header(repacked({"manifest.json": '{"format": 2}'}))
+    with pytest.raises(LibraryError, match=r"newer format 3.*upgrade"):
+        header(repacked({"manifest.json": '{"format": 3}'}))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,79 @@
+"""From what a user has to a model and its report, as a solid where that can be and as flat faces elsewhere."""
+
+from dataclasses import replace
+
+from mitd_ros.enrollment.outcome import Enrolled, Progress, stage
+from mitd_ros.enrollment.portraits import Portrait, portraits
+from mitd_ros.enrollment.request import Request
+from mitd_ros.enrollment.self_test import self_test
+from mitd_ros.enrollment.solids import building
+from mitd_ros.enrollment.solids.meshes.mesh import Mesh
+from mitd_ros.enrollment.solids.photos.photo_set import photo_set
+from mitd_ros.enrollment.solids.photos.shaping import NotJoinedError, reconstruct
+from mitd_ros.enrollment.solids.portraits import solid_portraits
+from mitd_ros.enrollment.sources import Sources
+from mitd_ros.enrollment.training import learn
+from mitd_ros.enrollment.views import NewViews, checked_views
+from mitd_ros.errors import EnrollmentError
+from mitd_ros.recognition.catalogue import LearntObject
+
+_SHAPING = 0.85  # of the time that photos take
+
+
+def from_mesh(name: str, mesh: Mesh, progress: Progress | None = None) -> Enrolled:
+    return building.enroll_mesh(name, mesh, stage(progress))
+
+
+def from_views(request: Request, new: NewViews, kept: Sources | None, progress: Progress | None = None) -> Enrolled:
+    """`kept` are the sources of the target to which the views are added."""
+    photos, remark = photo_set(request, new, kept), ""
+    if photos is not None:
+        try:
+            shaped = reconstruct(photos, stage(progress, 0, _SHAPING))
+        except NotJoinedError as error:
+            if kept and kept.solid:
+                raise EnrollmentError(
+                    f"with the added views, {request.name!r} is no longer one solid: {error}"
+                ) from error
+            remark = f". NOT A SOLID: {error}"
+        else:
+            return building.enroll_photos(request.name, shaped, stage(progress, _SHAPING, 1))
+    enrolled = _flat(request, new, kept, remark)
+    stage(progress)(1.0)
+    return enrolled
+
+
+def model_of(name: str, sources: Sources) -> LearntObject:
+    """The model that enrolment made of these sources."""
+    if sources.solid is None:
+        return learn(name, sources.views, sources.width, sources.height).learnt
+    return building.build(name, sources).learnt
+
+
+def portraits_of(name: str, sources: Sources) -> list[Portrait]:
+    if sources.solid is None:
+        return portraits(sources.views, model_of(name, sources))
+    return solid_portraits(sources, building.build(name, sources))
+
+
+def _flat(request: Request, new: NewViews, kept: Sources | None, remark: str) -> Enrolled:
+    sources, sizing = _flat_sources(request, new, kept)
+    result = learn(request.name, sources.views, sources.width, sources.height)
+    report = self_test(request.name, result)
+    return Enrolled(sources, result.learnt, replace(report, assumed=report.assumed + sizing + remark))
+
+
+def _flat_sources(request: Request, new: NewViews, kept: Sources | None) -> tuple[Sources, str]:
+    """A size belongs to the first new view. A target has one frame, so only its first size gives a pose."""
+    views = tuple(checked_views(new.images, new.regions, request.kept_views))
+    if kept is None:
+        return Sources(views, request.width, request.height), ""
+    if not (request.width or request.height):
+        return replace(kept, views=kept.views + views), ""
+    if kept.width or kept.height:
+        return replace(kept, views=kept.views + views), (
+            f". The size given with view {len(kept.views)} is not used, since the reference keeps its own; for a pose "
+            "from another side, enrol the object as a carton or all round"
+        )
+    moved = ". The added views now come first, since only they have a size"
+    return Sources(views + kept.views, request.width, request.height), moved

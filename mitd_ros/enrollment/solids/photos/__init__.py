@@ -1,0 +1,1 @@
+"""Solids from photos: their poses, depths, frame and scale."""
