@@ -8,7 +8,7 @@ import numpy as np
 from mitd_ros.enrollment.grading import grade_of
 from mitd_ros.enrollment.outcome import Enrolled, Progress
 from mitd_ros.enrollment.report import EnrollmentReport, ViewUse
-from mitd_ros.enrollment.solids.depth_view import Accuracy, DepthView
+from mitd_ros.enrollment.solids.depth_view import DepthView
 from mitd_ros.enrollment.solids.directions import coverage
 from mitd_ros.enrollment.solids.loose_sides import with_loose_sides
 from mitd_ros.enrollment.solids.meshes.mesh import Mesh
@@ -22,6 +22,7 @@ from mitd_ros.enrollment.solids.training import learn_solid
 from mitd_ros.enrollment.sources import Sources
 from mitd_ros.errors import EnrollmentError
 from mitd_ros.recognition.catalogue import LearntObject
+from mitd_ros.recognition.model import Accuracy
 
 _OF_MESH = Accuracy(angle=np.radians(0.1), scale=0.002)
 _OF_GIVEN_POSES = Accuracy(angle=np.radians(0.2), scale=0.005)

@@ -26,7 +26,7 @@ def with_loose_sides(learnt: LearntObject, unjoined: Mapping[int, View]) -> tupl
             continue
         for patch in flat.model.patches:
             patch.view = number
-        model = ObjectModel(name, [*learnt.model.patches, *flat.model.patches])
+        model = ObjectModel(name, [*learnt.model.patches, *flat.model.patches], learnt.model.body)
         learnt = LearntObject(model, [*learnt.features, *flat.features])
         sides.append(number)
     return learnt, sides
