@@ -2,7 +2,8 @@
 
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import TextIO, TypeVar
 
@@ -30,6 +31,18 @@ def progress(items: Iterable[T], label: str, unit: str, total: int | None = None
     from tqdm import tqdm
 
     return tqdm(items, printable(label), total, unit=unit, leave=False, disable=None, delay=0.5, dynamic_ncols=True)
+
+
+@contextmanager
+def share_done(label: str) -> Iterator[Callable[[float], None]]:
+    """As `progress`, for work that tells what share of it is done."""
+    from tqdm import tqdm
+
+    layout = "{l_bar}{bar}| {elapsed}"
+    with tqdm(
+        desc=label, total=100, bar_format=layout, leave=False, disable=None, delay=0.5, dynamic_ncols=True
+    ) as bar:
+        yield lambda share: bar.update(round(100 * share) - bar.n)
 
 
 def printable(text: str) -> str:

@@ -1,12 +1,9 @@
 """`mitd enroll`."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import os
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
 
 import mitd_ros
 from mitd_ros.cli import options
@@ -14,16 +11,21 @@ from mitd_ros.cli.console import BAD_INPUT, announce_compiling, counted, progres
 from mitd_ros.errors import MitdError
 from mitd_ros.names import check_name
 
-if TYPE_CHECKING:
-    from mitd_ros import EnrollmentReport, Library
-
-SUMMARY = "learn a target from photos, a video or a bag"
+SUMMARY = "learn a target from photos, a video, a bag or a mesh"
+_FORMS = (
+    "NAME SOURCE...",
+    "NAME MESH",
+    "NAME --face SIDE=FILE... --width LENGTH --height LENGTH --depth LENGTH",
+    "NAME LABEL --diameter LENGTH --height LENGTH",
+    "--each DIR",
+)
+_OF_SOLIDS = ("camera", "poses", "solid", "scale", "face", "depth", "diameter")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "mitd enroll NAME SOURCE... [options]\n       mitd enroll --each DIR [options]"
+    parser.usage = "\n       ".join(f"mitd enroll {form} [options]" for form in _FORMS)
     parser.add_argument("name", nargs="?", metavar="NAME", help="what to call the target")
-    sources = "pictures, folders of them, videos or bags; the first view is the reference"
+    sources = "pictures, folders of them, videos or bags; the first view is the reference. Or one OBJ, PLY or GLB"
     parser.add_argument("sources", nargs="*", type=options.path, metavar="SOURCE", help=sources)
     each = "make a target of each picture in this folder, named after its file, as find_object_2d does"
     parser.add_argument("--each", type=options.path, metavar="DIR", help=each)
@@ -41,24 +43,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     frame = "use this frame of a video or bag, counted from 0; once a view (default: a few sharp ones)"
     parser.add_argument("--frame", type=options.whole, action="append", default=[], metavar="N", help=frame)
     options.add_topic(parser)
+    _add_solids(parser)
     parser.add_argument("--json", action="store_true", help="print each report as one line of JSON")
     options.add_library(parser)
+
+
+def _add_solids(parser: argparse.ArgumentParser) -> None:
+    options.add_camera(
+        parser, "a calibration in YAML, for a solid (default: a bag's camera_info, EXIF, or an estimate)"
+    )
+    group = parser.add_argument_group("solids")
+    solid = "refuse views that do not join into one solid, or do not try (default: try 8 or more with a first --region)"
+    group.add_argument("--solid", action=argparse.BooleanOptionalAction, help=solid)
+    poses = "a 4x4 matrix for each view, target to camera, in metres"
+    group.add_argument("--poses", type=options.path, metavar="FILE", help=poses)
+    group.add_argument(
+        "--scale", type=options.number, metavar="N", help="metres in a mesh's unit; 0.001 for millimetres"
+    )
+    face = "a picture of a carton's front, back, left, right, top or bottom, or of a can's top or bottom; once a face"
+    group.add_argument("--face", type=options.face, action="append", default=[], metavar="SIDE=FILE", help=face)
+    group.add_argument("--depth", type=options.length, metavar="LENGTH", help="of a carton, from front to back")
+    group.add_argument("--diameter", type=options.length, metavar="LENGTH", help="of a can, whose label is the source")
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.each:
         if arguments.name is not None or arguments.region or arguments.frame:
             raise MitdError("--each takes no name, source, --region or --frame: each whole picture is a target")
+        if stray := [key for key in _OF_SOLIDS if getattr(arguments, key)]:
+            raise MitdError(f"--each takes no --{stray[0]}: each picture is a flat target")
         return _enroll_each(arguments)
-    if not arguments.sources:
+    if arguments.name is None or not (arguments.sources or arguments.face):
         raise MitdError("give a name and its views, as in `mitd enroll tea front.jpg`, or a folder with --each")
     if "." in arguments.name and os.path.isfile(arguments.name):
         raise MitdError(f"{arguments.name} is a file; the name comes first, as in `mitd enroll tea front.jpg`")
-    from mitd_ros.cli.views import gather_views
+    from mitd_ros.cli.enroll_shapes import shape_of
+    from mitd_ros.cli.enroll_views import ViewEnroller
 
     announce_compiling()
-    views, regions = gather_views(arguments.sources, arguments.region, arguments.frame, arguments.topic)
-    report = _enroll(mitd_ros.Library(arguments.library), arguments.name, views, regions, arguments)
+    shape, library = shape_of(arguments), mitd_ros.Library(arguments.library)
+    report = shape.enroll(library, arguments) if shape else ViewEnroller(library, arguments).enroll()
     say(json.dumps(asdict(report)) if arguments.json else str(report))
     return 0
 
@@ -70,11 +94,12 @@ def _enroll_each(arguments: argparse.Namespace) -> int:
     paths = picture_files(arguments.each)
     announce_compiling()
     library, enrolled = mitd_ros.Library(arguments.library), set()
+    choices = {key: getattr(arguments, key) for key in ("width", "height", "replace", "add")}
     for path in progress(paths, "enrolling", "target"):
         try:
             if check_name(path.stem) in enrolled:
                 raise MitdError("another picture in the folder has the same name")
-            report = _enroll(library, path.stem, [read_image(path)], None, arguments)
+            report = library.enroll(path.stem, [read_image(path)], **choices)
         except MitdError as error:
             tell(f"error: {path.name} was not enrolled: {error}")
             continue
@@ -87,8 +112,3 @@ def _enroll_each(arguments: argparse.Namespace) -> int:
         )
     tell(f"enrolled {len(enrolled)} of {counted(len(paths), 'picture')} in {library.folder}")
     return 0 if len(enrolled) == len(paths) else BAD_INPUT
-
-
-def _enroll(library: Library, name: str, views: Any, regions: Any, arguments: argparse.Namespace) -> EnrollmentReport:
-    choices = {key: getattr(arguments, key) for key in ("width", "height", "replace", "add")}
-    return library.enroll(name, views, regions=regions, **choices)

@@ -24,6 +24,12 @@ def add_topic(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--topic", help="a bag's image topic (default: its only one)")
 
 
+def add_camera(parser: argparse.ArgumentParser, help: str) -> None:
+    parser.add_argument("--camera", type=path, metavar="FILE", help=help)
+    rectified = "whether the frames are undistorted already (default: if a bag's topic is named like image_rect)"
+    parser.add_argument("--rectified", action=argparse.BooleanOptionalAction, help=rectified)
+
+
 def add_overwrite(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace a picture or video that exists")
 
@@ -40,10 +46,7 @@ def add_search(parser: argparse.ArgumentParser) -> None:
 def add_detector(parser: argparse.ArgumentParser) -> None:
     """The options of every command that looks for targets."""
     add_library(parser)
-    camera = "a calibration in YAML, for poses (default: a bag's camera_info)"
-    parser.add_argument("--camera", type=path, metavar="FILE", help=camera)
-    rectified = "whether the frames are undistorted already (default: if a bag's topic is named like image_rect)"
-    parser.add_argument("--rectified", action=argparse.BooleanOptionalAction, help=rectified)
+    add_camera(parser, "a calibration in YAML, for poses (default: a bag's camera_info)")
     group = parser.add_argument_group("settings")
     for setting in fields(Settings):
         low, high = setting.metadata["range"]
@@ -126,6 +129,14 @@ def length(text: str) -> float:
     if not match[2] and float(match[1]) >= 5:
         raise argparse.ArgumentTypeError(f"give {match[1]} a unit: {match[1]}m, {match[1]}cm or {match[1]}mm")
     return float(match[1]) / _METRES[match[2]]
+
+
+def face(text: str) -> tuple[str, Path]:
+    """A side and its picture, from "front=tea.jpg"."""
+    side, _, file = text.partition("=")
+    if not file:
+        raise argparse.ArgumentTypeError(f"{text!r} is not SIDE=FILE, such as front=tea.jpg")
+    return side.strip().lower(), path(file)
 
 
 def region(text: str) -> list[float] | None:

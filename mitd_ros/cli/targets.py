@@ -14,12 +14,13 @@ from mitd_ros.names import check_name
 
 if TYPE_CHECKING:
     from mitd_ros import Library
+    from mitd_ros.library.library import TargetInfo
 
 SUMMARY = "list, show or remove enrolled targets"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = "`show` prints a target's report and draws its outline and useful features"
+    actions = "`show` prints a target's report and draws its outline and useful features, a solid's from several sides"
     parser.add_argument("action", nargs="?", default="list", choices=("list", "show", "remove"), help=actions)
     parser.add_argument("names", nargs="*", metavar="NAME", help="one target to show, or the targets to remove")
     parser.add_argument("--json", action="store_true", help="list: print one line of JSON a target")
@@ -44,9 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _list(library: Library, arguments: argparse.Namespace) -> None:
     rows = [("name", "views", "features", "size", "grade")]
     for target in library.targets():
-        sides = {"wide": target.width, "high": target.height}
-        size = ", ".join(f"{metres:g} m {side}" for side, metres in sides.items() if metres) or "-"
-        rows.append((target.name, str(target.views), str(target.features), size, target.report.grade))
+        rows.append((target.name, str(target.views or "-"), str(target.features), _size(target), target.report.grade))
         if arguments.json:
             keys = ("name", "views", "features", "width", "height")
             say(json.dumps({key: getattr(target, key) for key in keys} | {"report": asdict(target.report)}))
@@ -57,6 +56,14 @@ def _list(library: Library, arguments: argparse.Namespace) -> None:
         say("\n".join(row(cells, widths) for cells in rows))
     for problem in library.problems:
         tell(f"warning: {problem}")
+
+
+def _size(target: TargetInfo) -> str:
+    if target.is_solid:
+        extent = target.report.extent
+        return "solid" if extent is None else "solid, {:.3g} x {:.3g} x {:.3g} m".format(*extent)
+    sides = {"wide": target.width, "high": target.height}
+    return ", ".join(f"{metres:g} m {side}" for side, metres in sides.items() if metres) or "-"
 
 
 def _show(library: Library, arguments: argparse.Namespace) -> None:

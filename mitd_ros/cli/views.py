@@ -4,41 +4,46 @@ from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 import mitd_ros
+from mitd_ros.cli.all_round import sharpness
 from mitd_ros.cli.console import counted, progress, tell
 from mitd_ros.errors import MitdError
 from mitd_ros.limits import MAX_VIEWS
 from mitd_ros.media.frame import Frame, Source
-from mitd_ros.media.sources import open_source
+from mitd_ros.vision.geometry.camera import Camera
 
 RECORDING_VIEWS = 5  # the most that the useful-features paper trains on
 Region = np.ndarray | None
 
 
-def gather_views(
-    paths: list[Path], marks: list[list[float] | None], indices: list[int], topic: str | None
-) -> tuple[list[np.ndarray], list[Region]]:
-    """Views, and a region for each. `marks` belong to the first views; `indices` choose frames of a recording."""
-    sources = [open_source(path, topic) for path in paths]
-    regions = [None if mark is None else np.reshape(mark, (4, 2) if len(mark) == 8 else 4) for mark in marks]
+def as_regions(marks: list[list[float] | None]) -> list[Region]:
+    return [None if mark is None else np.reshape(mark, (4, 2) if len(mark) == 8 else 4) for mark in marks]
+
+
+def is_followed(sources: list[Source], regions: list[Region], indices: list[int]) -> bool:
+    """Whether one region marks the first frame of a lone recording."""
+    if not sources[0].is_sequence or indices or not regions or regions[0] is None:
+        return False
+    if len(sources) > 1 or len(regions) > 1:
+        raise MitdError("say with --frame which frame of the video or bag each --region marks")
+    return True
+
+
+def gather_frames(sources: list[Source], regions: list[Region], indices: list[int]) -> tuple[list[Frame], list[Region]]:
+    """Views, and a region for each. `regions` belong to the first views; `indices` choose frames of a recording."""
     if indices and sum(source.is_sequence for source in sources) != 1:
         raise MitdError("--frame needs exactly one video or bag among the sources")
-    if sources[0].is_sequence and not indices and regions and regions[0] is not None:
-        if len(sources) > 1 or len(regions) > 1:
-            raise MitdError("say with --frame which frame of the video or bag each --region marks")
-        return _follow(sources[0], regions[0])
     count = sum(len(indices) or RECORDING_VIEWS if source.is_sequence else len(source.files) for source in sources)
     if count > MAX_VIEWS:
         raise MitdError(f"that makes {count} views, and the limit is {MAX_VIEWS}; for a target a picture, use --each")
     frames = [frame for source in sources for frame in _frames(source, indices)]
     if len(regions) > len(frames):
         raise MitdError(f"there are {len(regions)} regions for {counted(len(frames), 'view')}")
-    if [frame.label for frame in frames] != [str(path) for path in paths]:
+    if [frame.label for frame in frames] != [str(source.path) for source in sources]:
         tell("views: " + ", ".join(frame.label for frame in frames))
-    return [frame.image for frame in frames], regions + [None] * (len(frames) - len(regions))
+    return frames, regions + [None] * (len(frames) - len(regions))
 
 
 def _frames(source: Source, indices: list[int]) -> list[Frame]:
@@ -69,17 +74,17 @@ def _sharpest(frames: Iterable[Frame], count: int) -> list[Frame]:
     best: dict[int, tuple[float, Frame]] = {}
     for index, frame in enumerate(frames):
         stretch = min(index * RECORDING_VIEWS // count, RECORDING_VIEWS - 1)
-        sharpness = cv2.norm(cv2.Laplacian(cv2.pyrDown(frame.image), cv2.CV_16S), cv2.NORM_L2SQR)  # halved, for noise
-        if stretch not in best or sharpness > best[stretch][0]:
-            best[stretch] = sharpness, frame
+        score = sharpness(frame.image)
+        if stretch not in best or score > best[stretch][0]:
+            best[stretch] = score, frame
     return [frame for _, frame in best.values()]
 
 
-def _follow(source: Source, region: np.ndarray) -> tuple[list[np.ndarray], list[Region]]:
+def follow(source: Source, region: Region, camera: Camera | None) -> tuple[list[np.ndarray], list[Region]]:
     """The first frame with its region, and the views that `Capture` keeps while it follows the object from there."""
     frames = iter(progress(source, source.path.name, "frame", source.count))
     first = next(frames)
-    capture, followed = mitd_ros.Capture(first.image, region, first.camera), 0
+    capture, followed = mitd_ros.Capture(first.image, region, camera or first.camera), 0
     for frame in chain([first], frames):
         state = capture.update(frame.image, frame.stamp)
         followed += state.following

@@ -8,8 +8,8 @@ from mitd_ros.enrollment.request import Request
 from mitd_ros.enrollment.self_test import self_test
 from mitd_ros.enrollment.solids import building
 from mitd_ros.enrollment.solids.meshes.mesh import Mesh
-from mitd_ros.enrollment.solids.photos.photo_set import photo_set
-from mitd_ros.enrollment.solids.photos.shaping import NotJoinedError, reconstruct
+from mitd_ros.enrollment.solids.photos.photo_set import NotJoinedError, photo_set
+from mitd_ros.enrollment.solids.photos.shaping import reconstruct
 from mitd_ros.enrollment.solids.portraits import solid_portraits
 from mitd_ros.enrollment.sources import Sources
 from mitd_ros.enrollment.training import learn
@@ -35,6 +35,8 @@ def from_views(request: Request, new: NewViews, kept: Sources | None, progress: 
                 raise EnrollmentError(
                     f"with the added views, {request.name!r} is no longer one solid: {error}"
                 ) from error
+            if new.solid:
+                raise
             remark = f". NOT A SOLID: {error}"
         else:
             return building.enroll_photos(request.name, shaped, stage(progress, _SHAPING, 1))

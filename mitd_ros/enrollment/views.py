@@ -37,6 +37,8 @@ class NewViews(NamedTuple):
     regions: Sequence[Any] | None = None
     camera: Camera | None = None
     poses: Sequence[np.ndarray] | None = None
+    solid: bool | None = None
+    """Whether they must, or must not, be joined into a solid."""
 
 
 def as_views(images: Any) -> Sequence[np.ndarray]:

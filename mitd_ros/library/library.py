@@ -35,9 +35,11 @@ from mitd_ros.vision.geometry.camera import Camera
 class TargetInfo:
     name: str
     views: int
+    """0 for a target made from a mesh, a carton or a can."""
     features: int
     width: float | None
     height: float | None
+    is_solid: bool
     _report: Callable[[], EnrollmentReport] = field(repr=False, compare=False)
 
     @property
@@ -139,6 +141,7 @@ class Library:
         height: float | None = None,
         replace: bool = False,
         add: bool = False,
+        solid: bool | None = None,
         progress: Progress | None = None,
     ) -> EnrollmentReport:
         """Learn a target from grey, BGR or BGRA views, of which the first is the reference.
@@ -146,6 +149,7 @@ class Library:
         Each of `regions` is None, a box (x, y, width, height), or four corners clockwise from the top left; an alpha
         channel marks the object too. `width` or `height`, in metres, enables pose. Views in order round the object,
         with a region in the first, make a solid; so do views with `poses` (4x4, target to `camera`, metres).
+        `solid` insists on that or, if False, rules it out.
         A name that exists is refused, unless `replace` asks to forget its views or `add` to keep them before these.
         `progress` is told the share that is done.
         """
@@ -154,7 +158,7 @@ class Library:
             with self._store.writing():
                 request = self.check(name, views=len(views), width=width, height=height, replace=replace, add=add)
                 kept = self._store.read(self._file(request.name)).sources if request.kept_views else None
-                return self._keep(from_views(request, NewViews(views, regions, camera, poses), kept, progress))
+                return self._keep(from_views(request, NewViews(views, regions, camera, poses, solid), kept, progress))
 
     def enroll_mesh(
         self,
@@ -250,7 +254,9 @@ class Library:
 
     def _info(self, header: TargetHeader) -> TargetInfo:
         features, report = header.report.features_kept, partial(self._report, header)
-        return TargetInfo(header.name, header.views, features, header.width, header.height, report)
+        return TargetInfo(
+            header.name, header.views, features, header.width, header.height, header.report.is_solid, report
+        )
 
     def _report(self, header: TargetHeader) -> EnrollmentReport:
         if self._indexer and self._listing.last is not self._refreshed:

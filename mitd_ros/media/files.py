@@ -11,6 +11,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from mitd_ros.errors import MitdError
 from mitd_ros.limits import MAX_FILE_BYTES, MAX_PIXELS, check_pixels
+from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.image.bit_depth import BitDepth, narrow_colours
 
 # Pillow's own limit is below the largest phone photos.
@@ -20,6 +21,9 @@ Image.init()
 _FORMATS = tuple(name for name in ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "PPM", "AVIF") if name in Image.OPEN)
 _FOREIGN = {b"ftyphei": "HEIC", b"ftypmif1": "HEIF", b"ftypavi": "AVIF", b"ftypcrx": "camera raw", b"%PDF": "PDF"}
 _FOREIGN |= {b"<svg": "SVG", b"8BPS": "Photoshop", b"JXL ": "JPEG XL", b"%!PS": "PostScript", b"jP  ": "JPEG 2000"}
+_EXIF, _ORIENTATION, _FOCAL_IN_35MM = 0x8769, 0x0112, 0xA405
+_SIDEWAYS = (5, 6, 7, 8)  # orientations
+_FILM_DIAGONAL = 43.27  # millimetres
 
 
 def read_image(path: str | Path) -> np.ndarray:
@@ -41,6 +45,20 @@ def decode_image(data: bytes, what: str) -> np.ndarray:
             words = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
             return image if words is None else BitDepth().narrow(words)
         return image
+
+
+def exif_camera(path: Path) -> Camera | None:
+    """The camera of a photo as `read_image` gives it, from its 35 mm equivalent focal length. Good to a few percent."""
+    try:
+        with Image.open(path, formats=_FORMATS) as picture:
+            exif = picture.getexif()
+            width, height = picture.size[
+                :: -1 if exif.get(_ORIENTATION) in _SIDEWAYS and picture.format != "TIFF" else 1
+            ]
+            focal = float(exif.get_ifd(_EXIF)[_FOCAL_IN_35MM]) * np.hypot(width, height) / _FILM_DIAGONAL
+        return Camera(np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]))
+    except Exception:  # the tag is missing or 0, or the data is damaged, for which decoders raise many kinds
+        return None
 
 
 def write_image(path: str | Path, image: np.ndarray) -> None:

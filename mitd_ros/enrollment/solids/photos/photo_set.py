@@ -19,6 +19,10 @@ _STORED_OBJECT = 640  # pixels along the side of a square of the area of the fir
 _STORED_VIEW = 1400  # the same of a whole view; 64 of them and their depths stay within the limit of a file
 
 
+class NotJoinedError(EnrollmentError):
+    """The views do not join into one solid. They may still be enrolled as flat faces."""
+
+
 class Measure(NamedTuple):
     """What the region of one view spans on the object, in metres."""
 
@@ -43,14 +47,19 @@ def photo_set(request: Request, new: NewViews, kept: Sources | None) -> PhotoSet
         raise EnrollmentError(f"the camera must be a mitd_ros.Camera, not {type(new.camera).__name__}")
     earlier = kept.solid if kept and isinstance(kept.solid, Reconstruction) else None
     old, poses = kept.views if kept else (), _poses(request.name, new, kept, earlier)
-    if poses is None and earlier is None and len(old) + len(new.images) < MIN_VIEWS:
+    is_solid = poses is not None or earlier is not None
+    if is_solid and new.solid is False:
+        raise EnrollmentError("views with poses, and views that are added to a solid, cannot be enrolled as flat")
+    if not (is_solid or new.solid) and (new.solid is False or len(old) + len(new.images) < MIN_VIEWS):
         return None
     first = old[0] if old else _first_view(new)
-    if poses is None and not is_marked(first):
+    if not (is_solid or new.solid or is_marked(first)):
         return None
     scale = first.image.shape[0] / first.shape[0] if old else _stored_scale(first)
     views = (*old, *checked_views(new.images, new.regions, len(old), scale))
-    if poses is None and earlier is None and not _may_go_round(views):
+    if not is_solid and (obstacle := _obstacle(views, bool(new.solid))):
+        if new.solid:
+            raise NotJoinedError(obstacle)
         return None
     camera = _camera(request.name, new.camera, earlier, first)
     if poses is not None:
@@ -80,11 +89,15 @@ def _stored_scale(first: View) -> float:
     return min(1, of_object, _STORED_VIEW / (first.shape[0] * first.shape[1]) ** 0.5)
 
 
-def _may_go_round(views: Sequence[View]) -> bool:
-    """Views that all have corners mark flat faces, and so do crops of many sizes."""
+def _obstacle(views: Sequence[View], is_demanded: bool) -> str | None:
+    """Why views without poses are not worth joining, if they are not."""
+    if not is_marked(views[0]):
+        return "a solid needs a region round the object in the first view"
+    if (count := sum(view.shape == views[0].shape for view in views)) < MIN_VIEWS:
+        return f"a solid needs at least {MIN_VIEWS} views of one size, in order round it, not {count}"
     corners = [view.region for view in views if view.region is not None]
     are_faces = len(corners) == len(views) and not all(map(is_box, corners[1:]))
-    return not are_faces and sum(view.shape == views[0].shape for view in views) >= MIN_VIEWS
+    return "four corners in every view mark flat faces" if are_faces and not is_demanded else None
 
 
 def _poses(

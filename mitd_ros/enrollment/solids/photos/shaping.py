@@ -8,7 +8,7 @@ import numpy as np
 
 from mitd_ros.enrollment.outcome import Progress, stage
 from mitd_ros.enrollment.sfm import CalibrationMismatchError, Recovery, recover_poses
-from mitd_ros.enrollment.solids.photos.photo_set import PhotoSet, is_box
+from mitd_ros.enrollment.solids.photos.photo_set import NotJoinedError, PhotoSet, is_box
 from mitd_ros.enrollment.solids.photos.reconstruction import Reconstruction
 from mitd_ros.enrollment.solids.photos.reference_face import ReferenceFace, reference_face
 from mitd_ros.enrollment.solids.photos.scaling import metric_scale
@@ -25,10 +25,6 @@ _FARTHEST = 50.0  # metres from the camera; beyond it, poses are far more likely
 _NOMINAL_HEIGHT = 0.2  # of a shape without a size, in its own unit
 _OTHER_SIZE = "its size is not that of the first photo"
 _SIZE_IGNORED = ". The size given with these views is not used, since the scale was known"
-
-
-class NotJoinedError(EnrollmentError):
-    """The views do not join into one solid. They may still be enrolled as flat faces."""
 
 
 class Shaped(NamedTuple):
