@@ -68,7 +68,8 @@ def _carton(library: Library, arguments: argparse.Namespace) -> EnrollmentReport
 def _can(library: Library, arguments: argparse.Namespace) -> EnrollmentReport:
     if stray := [side for side, _ in arguments.face if side not in ("top", "bottom")]:
         raise MitdError(f"a can has no face {stray[0]!r}; besides its label it has a top and a bottom")
-    options = {key: getattr(arguments, key) for key in ("diameter", "height", "replace")} | _faces(arguments)
+    options = {key: getattr(arguments, key) for key in ("diameter", "height", "replace")}
+    options.update(_faces(arguments))
     return library.enroll_can(arguments.name, read_image(arguments.sources[0]), **options)
 
 

@@ -1,6 +1,6 @@
 """The members of a target file that hold a solid: a mesh's bare arrays and textures, or its views' depth maps."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -43,8 +43,12 @@ def encode(solid: Mesh | Reconstruction | None) -> dict[str, bytes]:
     return arrays | {_texture(n): png.encode(texture, _texture(n)) for n, texture in enumerate(solid.textures)}
 
 
-def decode(entry: Entry | None, members: Mapping[str, bytes]) -> Mesh | Reconstruction | None:
+def decode(entry: Entry | None, members: Mapping[str, bytes], images: Sequence[np.ndarray]) -> Mesh | Reconstruction | None:
+    """`images` are those of the target's views."""
     if isinstance(entry, PhotosEntry):
+        shapes = [image.shape[:2] for image, has_depth in zip(images, entry.has_depth, strict=True) if has_depth]
+        if np.greater(entry.reconstruction.working_shape, shapes).any():
+            raise ValueError("its working copies are larger than its views")
         used = [_depth(view) if has_depth else None for view, has_depth in enumerate(entry.has_depth)]
         depths = tuple(None if name is None else png.decode(members[name], name) for name in used)
         return replace(entry.reconstruction, depths=depths)

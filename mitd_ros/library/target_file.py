@@ -46,7 +46,7 @@ def read_target(stream: BinaryIO, file: str) -> Target:
     with _explaining_damage():
         content, members, _ = _unpack(stream, file)
         images = [png.decode(members[name], name) for name in _view_members(len(content.shapes))]
-        solid = solid_members.decode(content.solid, members)
+        solid = solid_members.decode(content.solid, members, images)
     views = tuple(map(View, images, content.shapes, content.regions))
     return Target(content.name, views, content.width, content.height, content.report, solid)
 
