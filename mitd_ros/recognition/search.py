@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mitd_ros.recognition.aligning import align_at
-from mitd_ros.recognition.alignment import Alignment
+from mitd_ros.recognition.alignment import FROM_NEARBY, Alignment
 from mitd_ros.recognition.candidate import Candidate, check_presence
 from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.frame import UndistortedFrame
@@ -35,8 +35,8 @@ _REPEAT = 0.5  # the overlap from which a find of the same object counts as a fa
 _BETTER_POSE = 0.02  # of agreement
 _WELL_ALIGNED = 0.5  # the agreement from which a refused look-alike is not tried from other starts
 _SCHEDULES = (  # by the least inliers. Few give a rough warp, which is only worth pursuing if most cells agree.
-    (25, AlignmentSchedule(200, min_agreement=(0.1, 0.1, 0.09))),
-    (4, AlignmentSchedule(56, min_agreement=(0.1, 0.1, 0.09))),
+    (25, FROM_NEARBY._replace(first_cells=200)),
+    (4, FROM_NEARBY._replace(first_cells=56)),
     (3, AlignmentSchedule(14)),
     (0, AlignmentSchedule(14, min_agreement=(0.3, 0.3, 0.2))),
 )
@@ -124,7 +124,7 @@ class _Queue:
         explained = found.explains(self._hypotheses.anchors)
         ruled_out = {
             found.patch,
-            *(found.patch.model.patches if found.pose is not None else ()),
+            *(found.patch.model.patches if found.pose is not None and found.descent.agreement > _WELL_ALIGNED else ()),
             *(rival.patch for rival in self.catalogue.rivals(found.patch)),
         }
         for row in np.flatnonzero(explained & (self._hypotheses.inliers >= _RIVAL_INLIERS)).tolist():
@@ -139,7 +139,7 @@ def _is_judged(alignment: Alignment, judged: list[Candidate]) -> bool:
     """Whether it adds nothing: the same patch in the same place, or a worse pose of a solid that is there."""
     return any(
         (other.patch is alignment.patch and other.coincides(alignment))
-        or (other.is_at(alignment) and other.descent.agreement > alignment.descent.agreement - _BETTER_POSE)
+        or (other.is_at(alignment) and other.merit > alignment.merit - _BETTER_POSE)
         for other in (one.alignment for one in judged)
     )
 
@@ -178,7 +178,7 @@ def _verify_in_turn(
 
 
 def _upheld(candidate: Candidate, judged: list[Candidate]) -> Candidate:
-    """Refused after all, if a later and better alignment of its pixels was."""
+    """With the verdict on a later and better alignment of its pixels, if that was refused."""
     if candidate.is_accepted and (better := refutation(candidate.alignment, judged)):
-        return replace(candidate, evidence=better.evidence, verdict=better.verdict)
+        return replace(candidate, verdict=better.verdict)
     return candidate

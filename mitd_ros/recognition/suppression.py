@@ -30,7 +30,7 @@ def _suppresses(better: Alignment, other: Alignment) -> bool:
 
 def refutation(alignment: Alignment, judged: Sequence[Candidate]) -> Candidate | None:
     """A refused look-alike that fits the same pixels better. Or each try at it would be another chance to err."""
-    refused = (one for one in judged if one.verdict.is_present and not one.is_accepted)
+    refused = (one for one in judged if one.verdict.is_present and not (one.is_accepted or one.is_outdone))
     better = (one for one in refused if one.alignment.similarity.significance >= alignment.similarity.significance)
     return next(
         (
@@ -47,7 +47,7 @@ def suppress(found: Sequence[Candidate], held: Sequence[Candidate] = ()) -> list
 
     def merit(candidate: Candidate) -> float:
         alignment = candidate.alignment
-        return alignment.descent.agreement + _HOLD * (candidate in held) + _PLACED * bool(alignment.patch.placement)
+        return alignment.merit + _HOLD * (candidate in held) + _PLACED * bool(alignment.patch.placement)
 
     instances: list[Instance] = []
     for candidate in sorted([*held, *found], key=merit, reverse=True):
