@@ -43,7 +43,9 @@ def encode(solid: Mesh | Reconstruction | None) -> dict[str, bytes]:
     return arrays | {_texture(n): png.encode(texture, _texture(n)) for n, texture in enumerate(solid.textures)}
 
 
-def decode(entry: Entry | None, members: Mapping[str, bytes], images: Sequence[np.ndarray]) -> Mesh | Reconstruction | None:
+def decode(
+    entry: Entry | None, members: Mapping[str, bytes], images: Sequence[np.ndarray]
+) -> Mesh | Reconstruction | None:
     """`images` are those of the target's views."""
     if isinstance(entry, PhotosEntry):
         shapes = [image.shape[:2] for image, has_depth in zip(images, entry.has_depth, strict=True) if has_depth]

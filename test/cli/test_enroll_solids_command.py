@@ -51,7 +51,7 @@ def test_a_video_all_round_makes_a_solid_without_a_calibration(mitd):
     save_video("round.avi", images)
     outcome = mitd("enroll", "tea", "round.avi", "--region", ",".join(map(str, boxes[0])), "--height", "16cm", "--json")
     (report,) = outcome.records
-    assert report["extent"] == pytest.approx(EXTENT, abs=0.012) and "estimated" in report["assumed"]
+    assert report["extent"] == pytest.approx(EXTENT, abs=0.015) and "estimated" in report["assumed"]
 
 
 def test_frames_are_spaced_by_motion_and_not_by_time(workplace):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from stored_targets import target
 
-import mitd_ros.library.library
+import mitd_ros.enrollment.routes
 from mitd_ros import Library
 from mitd_ros.enrollment.sources import View
 from mitd_ros.library import target_file
@@ -46,7 +46,7 @@ def test_a_file_is_tried_again_after_an_error_of_the_disk(folder, monkeypatch, w
 def test_a_file_that_is_at_fault_itself_is_left_until_it_changes(tmp_path, monkeypatch):
     Store(tmp_path).write(replace(target("blank"), views=(View(np.zeros((200, 200), np.uint8), (200, 200)),)))
     (tmp_path / "damaged.mitd").write_bytes(b"no archive" * 20)
-    learnt, library = counted(monkeypatch, mitd_ros.library.library, "model_of"), Library(tmp_path)
+    learnt, library = counted(monkeypatch, mitd_ros.enrollment.routes, "learn"), Library(tmp_path)
     assert (library.catalogue.models, len(library.problems)) == ({}, 2)
     opened = counted(monkeypatch, target_file, "read_header")
     assert (library.refresh(), library.refresh(), opened) == (False, False, [])

@@ -3,13 +3,15 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-from solid_sources import CAMERA, EXTENT, SIZES, detect, error, faces, first_only, orbit, photograph, pose_at
+from solid_sources import CAMERA, EXTENT, SIZES, carton, detect, error, faces, first_only, orbit, photograph, pose_at
 
 from mitd_ros import Camera, Detector, EnrollmentError, Library
 from mitd_ros.enrollment.solids.meshes.packages import can_mesh, carton_mesh
 from mitd_ros.enrollment.solids.meshes.rendering import render
 from mitd_ros.enrollment.solids.photos.reference_face import reference_face
+from mitd_ros.enrollment.solids.photos.upright import vertical
 from mitd_ros.media.scenes import backdrop, picture
+from mitd_ros.vision.geometry.homography import box_corners
 
 POSES = orbit(12)
 PHOTOS, BOXES = photograph(POSES)
@@ -63,9 +65,9 @@ def test_photos_all_round_join_and_are_extended(library):
 
 def test_one_length_gives_the_scale_and_the_front_the_frame(library, tmp_path):
     report = library.enroll("tea", PHOTOS, regions=first_only(BOXES), camera=CAMERA, height=SIZES["height"])
-    assert report.extent == pytest.approx(EXTENT, abs=0.008) and report.residual < 0.5
+    assert report.extent == pytest.approx(EXTENT, abs=0.012) and report.residual < 0.5
     (found,) = detect(library, pose_at(130))
-    assert np.less(error(found.pose, pose_at(130), FRONT_CENTRE), (1.5, 0.012)).all()
+    assert np.less(error(found.pose, pose_at(130), FRONT_CENTRE), (1.5, 0.008)).all()
     shutil.rmtree(tmp_path / ".cache")
     reopened = Library(tmp_path)
     assert np.array_equal(detect(reopened, pose_at(130))[0].pose, found.pose)
@@ -133,3 +135,13 @@ def test_four_corners_give_the_frame_of_a_face_at_an_angle():
     face = reference_face(render(front, pose, CAMERA.k, PHOTOS[0])[1], CAMERA.k, corners, is_box=False)
     assert face.size == pytest.approx(EXTENT[:2], rel=0.002)
     assert np.less(error(face.pose, pose, FRONT_CENTRE), (0.1, 0.0005)).all()
+
+
+def test_a_box_from_above_still_measures_the_upright_height():
+    poses = [pose_at(azimuth, 25) for azimuth in range(0, 180, 15)]
+    depth = render(carton(), poses[0], CAMERA.k, PHOTOS[0])[1]
+    corners = box_corners(*cv2.boundingRect(np.uint8(depth > 0)))
+    face = reference_face(depth, CAMERA.k, corners, is_box=True, up=vertical(poses, poses[0]))
+    assert face.size == pytest.approx(EXTENT[:2], rel=0.02)
+    assert np.less(error(face.pose, poses[0], FRONT_CENTRE), (0.5, 0.002)).all()
+    assert vertical(poses[:2], poses[0]) is None

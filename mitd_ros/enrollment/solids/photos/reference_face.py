@@ -24,8 +24,10 @@ class ReferenceFace(NamedTuple):
     """The shares of those that the recovered surface spans."""
 
 
-def reference_face(depth: np.ndarray, k: np.ndarray, corners: np.ndarray, *, is_box: bool) -> ReferenceFace:
-    """A box touches the object's outline. Other corners are those of a flat face."""
+def reference_face(
+    depth: np.ndarray, k: np.ndarray, corners: np.ndarray, *, is_box: bool, up: np.ndarray | None = None
+) -> ReferenceFace:
+    """A box touches the object's outline. Other corners are those of a flat face. `up` is the object's, if known."""
     inside = cv2.fillConvexPoly(np.zeros(depth.shape, np.uint8), np.rint(corners).astype(np.int32), (1,))
     pixels = np.argwhere(inside * depth > 0)[:, ::-1]
     if len(pixels) < _FEWEST_POINTS:
@@ -37,12 +39,26 @@ def reference_face(depth: np.ndarray, k: np.ndarray, corners: np.ndarray, *, is_
         rays = _rays(corners, k)
         return _between_corners(rays * (offset / (rays @ normal))[:, None], normal)
     sight = _unit(-_rays(corners.mean(0, keepdims=True), k)[0])
-    axes = _axes(np.array([1.0, 0, 0]), normal if share > _FLAT_SHARE and normal @ sight > _FRONTAL else sight)
-    left, bottom, right, top = (_box_edges(pixels, points, k, corners) @ axes)[range(4), (0, 1, 0, 1)]
-    centre, on_face = np.array([left + right, bottom + top]) / 2, points @ axes
-    distances = np.linalg.norm(on_face[:, :2] - centre, axis=1)
-    front = np.median(on_face[distances <= np.percentile(distances, _MIDDLE_SHARE), 2])
-    return ReferenceFace(_pose(axes, axes @ (*centre, front)), np.array([right - left, top - bottom]), filled)
+    outward = normal if share > _FLAT_SHARE and normal @ sight > _FRONTAL else sight
+    if up is None:
+        axes = _axes(np.array([1.0, 0, 0]), outward)
+    else:
+        axes = _axes(np.cross(up, outward), _unit(outward - up * (up @ outward)))
+    centre, size = _spanned(points @ axes, _box_edges(pixels, points, k, corners) @ axes)
+    return ReferenceFace(_pose(axes, axes @ centre), size, filled)
+
+
+def _spanned(points: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The centre on the surface, and the width and height, of what a box holds. All is along the face's axes.
+
+    What touches the box need not be outermost, and the outermost depths are often strays, so the two meet halfway.
+    """
+    touching = edges[[(0, 1), (2, 3)], (0, 1)]
+    outermost = np.array([np.minimum(points.min(0)[:2], touching[0]), np.maximum(points.max(0)[:2], touching[1])])
+    low, high = (touching + outermost) / 2
+    distances = np.linalg.norm(points[:, :2] - (low + high) / 2, axis=1)
+    front = np.median(points[distances <= np.percentile(distances, _MIDDLE_SHARE), 2])
+    return np.array([*(low + high) / 2, front]), high - low
 
 
 def _box_edges(pixels: np.ndarray, points: np.ndarray, k: np.ndarray, corners: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from mitd_ros.enrollment.solids.photos.photo_set import NotJoinedError, PhotoSet
 from mitd_ros.enrollment.solids.photos.reconstruction import Reconstruction
 from mitd_ros.enrollment.solids.photos.reference_face import ReferenceFace, reference_face
 from mitd_ros.enrollment.solids.photos.scaling import metric_scale
+from mitd_ros.enrollment.solids.photos.upright import vertical
 from mitd_ros.enrollment.solids.photos.working_copies import WorkingCopies, common_shape, quantised
 from mitd_ros.enrollment.sources import Sources, View
 from mitd_ros.enrollment.stereo import Shape, reconstruct_depths
@@ -103,10 +104,12 @@ def _tight_box(first: View, copies: WorkingCopies) -> dict[int, tuple | None]:
 def _in_target_frame(
     photos: PhotoSet, copies: WorkingCopies, k: np.ndarray, poses: dict[int, np.ndarray], shape: Shape
 ) -> Shaped:
-    face, measure = _face(photos, 0, copies, k, shape), photos.measure
+    face, measure = _face(photos, 0, copies, k, poses, shape), photos.measure
     scale, assumed = _NOMINAL_HEIGHT / face.size[1], "none, since no size was given"
     if measure:
-        scale, assumed = metric_scale(_face(photos, measure.view, copies, k, shape) if measure.view else face, measure)
+        scale, assumed = metric_scale(
+            _face(photos, measure.view, copies, k, poses, shape) if measure.view else face, measure
+        )
     to_world, in_metres = np.linalg.solve(poses[0], face.pose), np.diag([scale, scale, scale, 1])
     placed = {number: in_metres @ pose @ to_world @ np.linalg.inv(in_metres) for number, pose in poses.items()}
     depths, step = quantised(shape.depths)
@@ -133,7 +136,9 @@ def _estimated_camera(k: np.ndarray, copies: WorkingCopies) -> Camera:
     return Camera([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
 
 
-def _face(photos: PhotoSet, number: int, copies: WorkingCopies, k: np.ndarray, shape: Shape) -> ReferenceFace:
+def _face(
+    photos: PhotoSet, number: int, copies: WorkingCopies, k: np.ndarray, poses: dict[int, np.ndarray], shape: Shape
+) -> ReferenceFace:
     view, depth = photos.views[number], shape.depths[number]
     if (corners := copies.corners(view)) is None:
         raise EnrollmentError(f"a size is of what a region spans, so view {number} needs one")
@@ -142,4 +147,5 @@ def _face(photos: PhotoSet, number: int, copies: WorkingCopies, k: np.ndarray, s
             f"view {number} gives the solid its {'size' if number else 'frame'}, but {shape.left_out[number]}; "
             "start with a sharp photo of a side with print"
         )
-    return reference_face(depth, k, corners, is_box=is_box(marked_corners(view)))
+    up = vertical(poses.values(), poses[number])
+    return reference_face(depth, k, corners, is_box=is_box(marked_corners(view)), up=up)
