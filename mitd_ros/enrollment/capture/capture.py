@@ -1,0 +1,83 @@
+"""One capture: the views of flat faces, until the object has turned far enough to be a solid."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mitd_ros.enrollment.capture import hints
+from mitd_ros.enrollment.capture.faces import MOST_FACE_VIEWS, Faces
+from mitd_ros.enrollment.capture.orbit import Orbit
+from mitd_ros.recognition.frame import UndistortedFrame
+from mitd_ros.vision.geometry.camera import Camera
+from mitd_ros.vision.geometry.homography import region_corners
+
+
+@dataclass(frozen=True, eq=False)
+class CaptureProgress:
+    following: bool
+    views: int
+    corners: np.ndarray | None
+    hint: str
+    full: bool
+    """No more views will be kept."""
+    missing: tuple[str, ...] = ()
+    """The sides that no view faces yet, of front, right, back, left, top and bottom. The first image shows the front."""
+
+
+class Capture:
+    """Give `views`, `regions` and `camera` to `Library.enroll`. `box` is x, y, width and height, or four corners.
+
+    The first view is the first image. With a `camera`, the views are free of its distortion, as a pose needs them to be.
+    """
+
+    def __init__(self, image: np.ndarray, box: Any, camera: Camera | None = None) -> None:
+        self._camera, seen = camera, UndistortedFrame(image, camera)
+        frame, corners = _straightened(seen), _straightened_region(seen, box)
+        self.camera = Camera(seen.lens.k, size=(frame.shape[1], frame.shape[0])) if seen.lens else None
+        """That of the views, which has no distortion."""
+        self._faces = Faces(frame, corners)
+        self._orbit = Orbit(frame, corners, self.camera)
+
+    @property
+    def is_solid(self) -> bool:
+        """Whether the object has been followed through more than a quarter turn, so that the views go round it."""
+        return self._orbit.is_solid
+
+    @property
+    def views(self) -> list[np.ndarray]:
+        return self._orbit.views if self.is_solid else self._faces.views
+
+    @property
+    def regions(self) -> list[np.ndarray | None]:
+        """Of a solid, only the first view has one."""
+        regions = self._faces.regions
+        return [regions[0], *[None] * (len(self.views) - 1)] if self.is_solid else [*regions]
+
+    def update(self, image: np.ndarray, stamp: float) -> CaptureProgress:
+        seen = UndistortedFrame(image, self._camera)
+        frame = _straightened(seen)
+        corners, hint = self._orbit.update(frame, stamp)
+        if self.is_solid:
+            full = self._orbit.is_full
+        else:
+            face, face_hint = self._faces.update(frame, stamp)
+            if face is not None or not self._orbit.has_turned:
+                corners, hint = face, face_hint
+            full = len(self.views) >= MOST_FACE_VIEWS
+        corners = None if corners is None else seen.distort(corners)
+        hint = hints.ENOUGH if full else hint
+        return CaptureProgress(corners is not None, len(self.views), corners, hint, full, self._orbit.missing)
+
+
+def _straightened(seen: UndistortedFrame) -> UndistortedFrame:
+    return UndistortedFrame(seen.lens.crop(seen.image, 0, 0, *seen.shape[::-1]), None) if seen.lens else seen
+
+
+def _straightened_region(seen: UndistortedFrame, region: Any) -> np.ndarray:
+    """A box stays a box: it touches the middles of an object's bent edges."""
+    corners = region_corners(region, seen.image.shape, "the box")
+    if np.ndim(region) > 1:
+        return seen.undistort(corners)
+    (_, top), (right, _), (_, bottom), (left, _) = seen.undistort((corners + np.roll(corners, -1, axis=0)) / 2)
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])

@@ -1,0 +1,12 @@
+"""What a capture asks of the person."""
+
+TURN = "turn the object slowly"
+KEEP_TURNING = "keep turning slowly"
+KEPT = "kept a view; keep turning slowly"
+NEW_SIDE = "a new side; keep turning slowly"
+BLURRED = "blurred; turn it more slowly"
+HIDDEN = "partly hidden, or the box takes in background; keep hands and glare off it"
+OUT_OF_VIEW = "bring all of the object into view"
+LOST = "lost; turn the object back to how it was last followed"
+ALL_ROUND = "once its front is back, hold it still to finish, or tip it to show more"
+ENOUGH = "enough views"
