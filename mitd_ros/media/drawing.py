@@ -2,36 +2,43 @@
 
 import zlib
 from collections.abc import Iterable
+from itertools import combinations
 
 import cv2
 import numpy as np
 
 from mitd_ros.media.lettering import lettering
+from mitd_ros.media.shapes import CUBE, bounding_box
 from mitd_ros.recognition.detection import Detection
 from mitd_ros.vision.geometry.camera import Camera
 
 Colour = tuple[int, int, int]
 _PALETTE = ((0, 225, 255), (255, 220, 60), (255, 130, 255), (60, 165, 255), (150, 255, 150), (255, 190, 170))
 _AXES = ((40, 40, 255), (40, 220, 40), (255, 110, 30))  # x red, y green, z blue, as in RViz
+_EDGE_POINTS = 9  # along an edge of a box, which a lens bends
+_HIDDEN_OPACITY = 0.45  # of the edges behind a solid
 _SHIFT = 4  # OpenCV draws at 1/16 pixel
 
 
 def annotate(image: np.ndarray, detections: Iterable[Detection], camera: Camera | None = None) -> np.ndarray:
     """A BGR copy of `image` with each detection's outline, name, id and score, and with a camera its pose axes.
 
-    A dot marks the target's top left corner.
+    A dot marks the target's top left corner. With a camera, a solid that has a pose gets its 3D box instead.
     """
     canvas, weight = _canvas(image)
     for detection in detections:
         colour = _PALETTE[(zlib.crc32(detection.name.encode()) + (detection.track_id or 0)) % len(_PALETTE)]
-        _outline(canvas, detection.corners, colour, weight)
+        corners = None if camera is None else _box(canvas, detection, camera, colour, weight)
+        if corners is None:
+            corners = detection.corners
+            _outline(canvas, corners, colour, weight)
         words = [detection.name, *([] if detection.track_id is None else [f"#{detection.track_id}"])]
         words.append(f"{detection.score:.2f}")
         if detection.pose is not None:
             words.append(f"{np.linalg.norm(detection.pose[:3, 3]):.2f} m")
             if camera is not None and detection.size is not None:
                 _axes(canvas, detection.pose, 0.45 * min(detection.size), camera, weight)
-        _label(canvas, "  ".join(words), detection.corners, colour, weight)
+        _label(canvas, "  ".join(words), corners, colour, weight)
     return canvas
 
 
@@ -76,6 +83,28 @@ def _outline(canvas: np.ndarray, corners: np.ndarray, colour: Colour, weight: in
     points = _fixed(corners)
     cv2.polylines(canvas, [points], True, colour, weight, cv2.LINE_AA, _SHIFT)
     cv2.circle(canvas, tuple(points[0].tolist()), 2 * weight << _SHIFT, colour, cv2.FILLED, cv2.LINE_AA, _SHIFT)
+
+
+def _box(canvas: np.ndarray, found: Detection, camera: Camera, colour: Colour, weight: int) -> np.ndarray | None:
+    """Draw a solid's box, and give its (8, 2) corners. None for a flat target, or a box that reaches behind the lens."""
+    if (bounds := bounding_box(found)) is None:
+        return None
+    pose, extent = bounds
+    corners = CUBE * extent @ pose[:3, :3].T + pose[:3, 3]
+    if not extent[2] or corners[:, 2].min() <= 0:
+        return None
+    eye = -pose[:3, 3] @ pose[:3, :3]
+    faces_camera = np.sign(CUBE) * eye > extent / 2  # of the three faces at each corner
+    seen: list[np.ndarray] = []
+    hidden: list[np.ndarray] = []
+    for first, second in combinations(range(len(CUBE)), 2):
+        if (shared := CUBE[first] == CUBE[second]).sum() == 2:
+            edge = _fixed(camera.project(np.linspace(corners[first], corners[second], _EDGE_POINTS)))
+            (seen if faces_camera[first, shared].any() else hidden).append(edge)
+    behind = cv2.polylines(canvas.copy(), hidden, False, colour, weight // 2, cv2.LINE_AA, _SHIFT)
+    cv2.addWeighted(behind, _HIDDEN_OPACITY, canvas, 1 - _HIDDEN_OPACITY, 0, canvas)
+    cv2.polylines(canvas, seen, False, colour, weight, cv2.LINE_AA, _SHIFT)
+    return camera.project(corners)
 
 
 def _axes(canvas: np.ndarray, pose: np.ndarray, length: float, camera: Camera, weight: int) -> None:

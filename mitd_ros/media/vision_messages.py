@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mitd_ros.media.shapes import oriented_box, quaternion
+from mitd_ros.media.shapes import bounding_box, oriented_box, quaternion
 from mitd_ros.recognition.detection import Detection
 
 Maker = Callable[..., Any]
@@ -17,12 +17,13 @@ def detections_2d(make: Maker, header: Any, detections: Sequence[Detection]) -> 
 
 
 def detections_3d(make: Maker, flat: Any, detections: Sequence[Detection]) -> Any:
-    """Those of the array `flat` that have a pose."""
+    """Those of the array `flat` that have a pose. The hypothesis has the target's frame, and the box its middle."""
     located = []
     for entry, found in zip(flat.detections, detections, strict=True):
-        if found.pose is not None and found.size is not None:
-            size = make("geometry_msgs/Vector3", x=float(found.size[0]), y=float(found.size[1]), z=0.0)
-            box = make("vision_msgs/BoundingBox3D", center=entry.results[0].pose.pose, size=size)
+        if bounds := bounding_box(found):
+            middle, extent = bounds
+            size = make("geometry_msgs/Vector3", **dict(zip("xyz", extent.tolist(), strict=True)))
+            box = make("vision_msgs/BoundingBox3D", center=_pose(make, middle), size=size)
             fields = {"header": flat.header, "results": entry.results, "bbox": box, "id": entry.id}
             located.append(make("vision_msgs/Detection3D", **fields))
     return make("vision_msgs/Detection3DArray", header=flat.header, detections=located)

@@ -60,13 +60,13 @@ class Outputs:
             self.publish("bearing", standard_messages.bearing(header, oldest.bearing))
 
     def publish_poses(self, flat: Detection2DArray, detections: Sequence[Detection], frames: Sequence[str]) -> None:
-        solid = standard_messages.detections_3d(flat, detections)
+        located = standard_messages.detections_3d(flat, detections)
         if self.wanted("detections_3d"):
-            self.publish("detections_3d", solid)
+            self.publish("detections_3d", located)
         if any(frames) and self.wanted("/tf"):
-            self.publish("/tf", standard_messages.transforms(solid, [frame for frame in frames if frame]))
+            self.publish("/tf", standard_messages.transforms(located, [frame for frame in frames if frame]))
         if self.wanted("markers"):
-            self.publish("markers", standard_messages.markers(solid))
+            self.publish("markers", standard_messages.markers(located))
 
     def publish_observations(
         self,

@@ -16,6 +16,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from mitd_ros.media import vision_messages
 
 _MARKER_LIFE = Duration(sec=1)  # so that they go when the camera stops
+_PLATE_THICKNESS = 0.02  # of its width
 
 
 def _message(type_name: str, **fields: Any) -> Any:
@@ -32,27 +33,29 @@ detections_2d = partial(vision_messages.detections_2d, _message)
 detections_3d = partial(vision_messages.detections_3d, _message)
 
 
-def transforms(solid: Detection3DArray, frames: Sequence[str]) -> TFMessage:
+def transforms(located: Detection3DArray, frames: Sequence[str]) -> TFMessage:
     message = TFMessage()
-    for detection, frame in zip(solid.detections, frames, strict=True):
-        position, rotation = detection.bbox.center.position, detection.bbox.center.orientation
+    for detection, frame in zip(located.detections, frames, strict=True):
+        pose = detection.results[0].pose.pose
+        position, rotation = pose.position, pose.orientation
         transform = Transform(translation=_vector(position.x, position.y, position.z), rotation=rotation)
-        message.transforms.append(TransformStamped(header=solid.header, child_frame_id=frame, transform=transform))
+        message.transforms.append(TransformStamped(header=located.header, child_frame_id=frame, transform=transform))
     return message
 
 
-def markers(solid: Detection3DArray) -> MarkerArray:
-    """A plate and a label for each detection, in place of all earlier ones."""
-    array = MarkerArray(markers=[Marker(header=solid.header, action=Marker.DELETEALL)])
-    for index, detection in enumerate(solid.detections):
+def markers(located: Detection3DArray) -> MarkerArray:
+    """A box (a plate, if it is flat) and a label for each detection, in place of all earlier ones."""
+    array = MarkerArray(markers=[Marker(header=located.header, action=Marker.DELETEALL)])
+    for index, detection in enumerate(located.detections):
         size, name = detection.bbox.size, detection.results[0].hypothesis.class_id
-        common = {"header": solid.header, "id": index, "pose": detection.bbox.center, "lifetime": _MARKER_LIFE}
-        plate = Marker(ns="targets", type=Marker.CUBE, scale=_vector(size.x, size.y, 0.02 * size.x), **common)
-        plate.color = ColorRGBA(r=1.0, g=0.85, b=0.0, a=0.6)
+        common = {"header": located.header, "id": index, "pose": detection.bbox.center, "lifetime": _MARKER_LIFE}
+        depth = size.z or _PLATE_THICKNESS * size.x
+        box = Marker(ns="targets", type=Marker.CUBE, scale=_vector(size.x, size.y, depth), **common)
+        box.color = ColorRGBA(r=1.0, g=0.85, b=0.0, a=0.6)
         label = Marker(ns="names", type=Marker.TEXT_VIEW_FACING, scale=_vector(0, 0, 0.2 * size.x), **common)
         label.color = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
         label.text = f"{name} #{detection.id}" if detection.id else name
-        array.markers += [plate, label]
+        array.markers += [box, label]
     return array
 
 
