@@ -4,13 +4,15 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
 from rclpy.task import Future
 
 from mitd_interfaces.action import Capture as CaptureAction
-from mitd_ros.enrollment.capture import MOST_VIEWS, Capture
+from mitd_ros.enrollment.capture import MOST_FACE_VIEWS, MOST_VIEWS, Capture
+from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
 from mitd_ros.nodes.calibration import Calibration
@@ -21,13 +23,25 @@ _MAX_DURATION = 3600.0
 _CALIBRATION_WAIT = 1.5  # seconds; without it, a wide lens would bend the template
 
 
+def _options(goal: Any) -> dict[str, Any]:
+    return {"width": goal.width or None, "height": goal.height or None, "replace": goal.replace, "add": goal.add}
+
+
+def _region(goal: Any) -> Any:
+    if any(goal.box) == bool(goal.corners):
+        raise MitdError("give either a box or corners round the object, and not both")
+    if len(goal.corners) not in (0, 8):
+        raise MitdError(f"corners has {len(goal.corners)} numbers; give x and y of four corners")
+    return np.reshape(goal.corners, (4, 2)) if goal.corners else tuple(goal.box)
+
+
 class CaptureServer:
-    """`learn(goal, views, regions, result)` enrols what was captured and returns the message."""
+    """`announce(report, result)` puts the report in the result and returns the message."""
 
     def __init__(
-        self, node: Node, values: Mapping[str, Any], library: Library, learn: Callable[[Any, Any, Any, Any], str]
+        self, node: Node, values: Mapping[str, Any], library: Library, announce: Callable[[EnrollmentReport, Any], str]
     ) -> None:
-        self._node, self._values, self._library, self._learn = node, values, library, learn
+        self._node, self._values, self._library, self._announce = node, values, library, announce
         self._busy = False
         self._server = ActionServer(
             node, CaptureAction, "capture", self._execute, cancel_callback=lambda _: CancelResponse.ACCEPT
@@ -42,7 +56,7 @@ class CaptureServer:
                 result.message = "cancelled; nothing was enrolled"
                 handle.canceled()
             else:
-                result.message = self._learn(handle.request, capture.views, capture.regions, result)
+                result.message = self._announce(self._enroll(handle.request, capture), result)
                 result.success = True
                 handle.succeed()
         except MitdError as error:
@@ -56,8 +70,13 @@ class CaptureServer:
             raise MitdError("another capture is running; cancel it first")
         if not 0 <= goal.duration <= _MAX_DURATION:
             raise MitdError(f"duration must be from 0 to {_MAX_DURATION:.0f} seconds, not {goal.duration}")
-        width, height = goal.width or None, goal.height or None
-        self._library.check(goal.name, views=MOST_VIEWS, width=width, height=height, replace=goal.replace, add=goal.add)
+        _region(goal)
+        self._library.check(goal.name, views=MOST_FACE_VIEWS if goal.add else MOST_VIEWS, **_options(goal))
+
+    def _enroll(self, goal: Any, capture: Capture) -> EnrollmentReport:
+        return self._library.enroll(
+            goal.name, capture.views, regions=capture.regions, camera=capture.camera, **_options(goal)
+        )
 
     async def _record(self, handle: ServerGoalHandle) -> Any:
         recording = _Recording(self._node, self._values, handle)
@@ -103,13 +122,14 @@ class _Recording:
                 return
             try:
                 camera = self._calibration.camera_for(frame.image)
-                self.capture = Capture(frame.image, tuple(self._handle.request.box), camera)
+                self.capture = Capture(frame.image, _region(self._handle.request), camera)
                 self._started = time.monotonic()
             except MitdError as error:
                 return self._end(str(error))
         progress = self.capture.update(frame.image, frame.stamp)
         feedback = CaptureAction.Feedback(following=bool(progress.following), views=progress.views, hint=progress.hint)
         feedback.corners = [] if progress.corners is None else progress.corners.ravel().tolist()
+        feedback.missing = [*progress.missing]
         self._handle.publish_feedback(feedback)
         if progress.full:
             self._end()

@@ -7,10 +7,11 @@ from rclpy.node import Node
 
 from mitd_interfaces.msg import Target
 from mitd_interfaces.srv import Enroll, ListTargets, RemoveTarget
+from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.library.library import Library
-from mitd_ros.nodes import calibration, feed
+from mitd_ros.nodes import calibration, enroll_requests, feed
 from mitd_ros.nodes.capture_server import CaptureServer
-from mitd_ros.nodes.interfaces import ViewImages, answering, report_message, view_region
+from mitd_ros.nodes.interfaces import answering, report_message
 from mitd_ros.nodes.parameters import LIBRARY, declare
 from mitd_ros.nodes.run import interruptible, spin
 from mitd_ros.tracking.tracker import Tracker
@@ -24,27 +25,17 @@ class EnrollerNode(Node):
         values = declare(self, OPTIONS)
         self._library = Library(values["library"] or None)
         interruptible(partial(Tracker, self._library))  # compiles now, and not during a request
-        self._capture = CaptureServer(self, values, self._library, self._learn)
+        self._capture = CaptureServer(self, values, self._library, self._announce)
         self.create_service(Enroll, "enroll", answering(self._enroll))
         self.create_service(RemoveTarget, "remove_target", answering(self._remove))
         self.create_service(ListTargets, "list_targets", answering(self._list))
         self.get_logger().info(f"serving the library {self._library.folder}")
 
     def _enroll(self, request: Any, response: Any) -> str:
-        regions = [view_region(view, f"view {index}") for index, view in enumerate(request.views)]
-        return self._learn(request, ViewImages(request.views), regions, response)
+        return self._announce(enroll_requests.enroll(self._library, request), response)
 
-    def _learn(self, request: Any, views: Any, regions: Any, response: Any) -> str:
-        """Enrol for a service's request or an action's goal, and put the report in its answer."""
-        report = self._library.enroll(
-            request.name,
-            views,
-            regions=regions,
-            width=request.width or None,
-            height=request.height or None,
-            replace=request.replace,
-            add=request.add,
-        )
+    def _announce(self, report: EnrollmentReport, response: Any) -> str:
+        """Put the report in the answer to a request or a goal."""
         response.report = report_message(report)
         self.get_logger().info(f"enrolled {report.name}: {report.grade} ({report.reason})")
         return str(report)

@@ -37,8 +37,13 @@ def observations(
 
 
 def report_message(report: EnrollmentReport) -> Report:
-    fields = asdict(report)
-    return Report(**fields | {"views": [ViewUse(**use) for use in fields["views"]], "confusable": [*report.confusable]})
+    fields = asdict(report) | {
+        "views": [ViewUse(**asdict(use)) for use in report.views],
+        "confusable": [*report.confusable],
+        "extent": np.array(report.extent or (0, 0, 0), float),
+        "residual": float(report.residual or 0),
+    }
+    return Report(**fields)
 
 
 class ViewImages(Sequence[np.ndarray]):
@@ -51,10 +56,10 @@ class ViewImages(Sequence[np.ndarray]):
         return len(self._views)
 
     def __getitem__(self, index: Any) -> Any:
-        return _view_image(self._views[index], f"view {index}")
+        return view_image(self._views[index], f"view {index}")
 
 
-def _view_image(view: View, what: str) -> np.ndarray:
+def view_image(view: View, what: str) -> np.ndarray:
     if bool(view.image.data) == bool(view.compressed.data):
         raise MitdError(f"{what} must have either image or compressed filled, and not both")
     if view.compressed.data and ";" not in view.compressed.format:  # a file, which may need turning upright
