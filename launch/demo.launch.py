@@ -14,6 +14,7 @@ from mitd_ros.nodes.launching import SHARE, describe, detector_and_enroller, nod
 
 ARGUMENTS = {
     "source": ("", "A picture, a folder of pictures or a video. Empty: the bundled clip."),
+    "clip": ("solid", "The bundled clip: solid for a turning carton, flat for a picture."),
     "calibration": ("", "The calibration file of the source's camera, for poses."),
     "library": ("", "Folder of targets. Empty: the user's for a source, a temporary one for the bundled clip."),
     "output": ("", "Where to save an annotated frame of the bundled clip."),
@@ -26,12 +27,12 @@ def start(given):
     if given["source"] and given["output"]:
         raise ValueError("output is for the bundled clip; for a source, use mitd detect --output or debug_image")
     if not given["source"]:
-        actions.append(node("demo", given, parameters=[parameters(given, output=str)]))
+        actions.append(node("demo", given, parameters=[parameters(given, clip=str, output=str)]))
         if not library:
             folder = TemporaryDirectory(prefix="mitd_demo_", ignore_cleanup_errors=True)
             actions.append(RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup())))
             library = folder.name
-    playing = {"loop": True, **parameters(given, source=str, calibration=str)}
+    playing = {"loop": True, **parameters(given, source=str, clip=str, calibration=str)}
     layout = ["-d", str(SHARE / "config/mitd.rviz")]
     namespace = given.get("namespace") or None
     return [

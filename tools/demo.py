@@ -16,8 +16,8 @@ def main() -> int:
         nodes = {
             "detector": {"library": library},
             "enroller": {"library": library},
-            "player": {"loop": True},
-            "demo": {"output": "demo.png"},
+            "player": {"clip": "solid", "loop": True},
+            "demo": {"clip": "solid", "output": "demo.png"},
         }
         processes = [stack.enter_context(node_process(name, parameters)) for name, parameters in nodes.items()]
         while all(process.poll() is None for process in processes):

@@ -1,4 +1,4 @@
-"""The `demo` node: enrols a bundled picture through the service, then prints what the detector publishes."""
+"""The `demo` node: enrols a bundled target through the service, then prints what the detector publishes."""
 
 from pathlib import Path
 from statistics import median
@@ -9,16 +9,16 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
-from mitd_interfaces.msg import Observation, Observations, View
+from mitd_interfaces.msg import Carton, Observation, Observations, View
 from mitd_interfaces.srv import Enroll, ListTargets
 from mitd_ros.errors import MitdError
-from mitd_ros.media import scenes
+from mitd_ros.media import scenes, solid_scenes
 from mitd_ros.media.files import write_image
 from mitd_ros.nodes.images import decode, image_message, seconds
-from mitd_ros.nodes.parameters import Option, declare
+from mitd_ros.nodes.parameters import CLIP, Option, declare
 from mitd_ros.nodes.probe import Probe
 
-OPTIONS = {"output": Option("", "Where to save an annotated frame. Empty: nowhere.")}
+OPTIONS = {**CLIP, "output": Option("", "Where to save an annotated frame. Empty: nowhere.")}
 _PATIENCE = 30.0  # seconds, once the nodes run
 _STATES = {Observation.DETECTED: "detected", Observation.ACQUIRED: "acquired", Observation.HELD: "held"}
 
@@ -26,9 +26,12 @@ _STATES = {Observation.DETECTED: "detected", Observation.ACQUIRED: "acquired", O
 def main() -> int:
     probe = Probe(Node("demo"))
     try:
-        output = declare(probe.node, OPTIONS)["output"]
-        _watch(probe, _enroll(probe))
-        if output:
+        values = declare(probe.node, OPTIONS)
+        is_solid = values["clip"] == "solid"
+        name, fields = _carton() if is_solid else _picture()
+        _enroll(probe, name, fields)
+        _watch(probe, name, solid_scenes.CARTON_FRAMES if is_solid else scenes.DEMO_FRAMES)
+        if output := values["output"]:
             pictures = probe.listen(Image, "debug_image", 1)
             probe.wait(lambda: pictures, "a debug image", _PATIENCE)
             write_image(Path(output).expanduser(), decode(pictures[0], colour=True))
@@ -38,17 +41,26 @@ def main() -> int:
     return 0
 
 
-def _enroll(probe: Probe) -> str:
+def _picture() -> tuple[str, dict[str, Any]]:
     name, picture, width = scenes.demo_target()
+    return name, {"views": [View(image=image_message(picture))], "width": width}
+
+
+def _carton() -> tuple[str, dict[str, Any]]:
+    faces = {face: View(image=image_message(image)) for face, image in solid_scenes.carton_faces().items()}
+    width, height, depth = solid_scenes.CARTON_SIZE
+    return solid_scenes.CARTON_NAME, {"carton": Carton(**faces), "width": width, "height": height, "depth": depth}
+
+
+def _enroll(probe: Probe, name: str, fields: dict[str, Any]) -> None:
     if name not in [target.name for target in probe.call(ListTargets, "list_targets").targets]:
-        answer = probe.call(Enroll, "enroll", name=name, views=[View(image=image_message(picture))], width=width)
+        answer = probe.call(Enroll, "enroll", name=name, **fields)
         if not answer.success:
             raise MitdError(answer.message)
         print(f"Enrolled {answer.message}\n", flush=True)
-    return name
 
 
-def _watch(probe: Probe, name: str) -> None:
+def _watch(probe: Probe, name: str, length: int) -> None:
     """Print one pass of the clip, from the frame in which the target is first found."""
     frames, arrays = probe.listen(Observations, "observations"), probe.listen(Detection2DArray, "detections")
     probe.wait(lambda: frames and arrays, "the detector")
@@ -58,7 +70,7 @@ def _watch(probe: Probe, name: str) -> None:
     print(
         f"{'time':>6}  {'name':8}{'id':>3}  {'state':9}{'score':>5}  {'centre (px)':>12}  {'range (m)':>9}  {'ms':>5}"
     )
-    for index in range(first, first + scenes.DEMO_FRAMES, 10):
+    for index in range(first, first + length, 10):
         probe.wait(lambda: len(frames) > index + 1, "more frames", _PATIENCE)  # noqa: B023
         frame = frames[index]
         elapsed = seconds(frame.header.stamp) - seconds(frames[first].header.stamp)

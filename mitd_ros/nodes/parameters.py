@@ -53,6 +53,7 @@ class Option:
 
 
 LIBRARY = {"library": Option("", "Folder of targets. Empty: $MITD_LIBRARY, else mitd_ros/targets in the user's data.")}
+CLIP = {"clip": Option("flat", "The bundled clip: a flat picture, or a turning carton.", choices=("flat", "solid"))}
 SETTINGS = {
     setting.name: Option(
         getattr(Settings(), setting.name), setting.metadata["description"], setting.metadata["range"], live=True

@@ -14,16 +14,17 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
-from mitd_ros.media import scenes
+from mitd_ros.media import scenes, solid_scenes
 from mitd_ros.media.bags import CAMERA_INFO, COMPRESSED_IMAGE, Bag, BagMessage
 from mitd_ros.media.calibration import read_calibration
 from mitd_ros.media.frame import DEFAULT_RATE, Frame
 from mitd_ros.media.sources import open_source
 from mitd_ros.nodes.images import camera_info_message, image_message
-from mitd_ros.nodes.parameters import Option, declare
+from mitd_ros.nodes.parameters import CLIP, Option, declare
 
 OPTIONS = {
-    "source": Option("", "A picture, a folder of pictures, a video or a bag. Empty: the bundled demo clip."),
+    "source": Option("", "A picture, a folder of pictures, a video or a bag. Empty: a bundled clip."),
+    **CLIP,
     "topic": Option("", "The image topic to play from a bag that has several."),
     "calibration": Option("", "A calibration file to publish as camera_info. A bag brings its own."),
     "frame_id": Option("camera", "The optical frame in the headers. A bag keeps its own."),
@@ -45,7 +46,8 @@ class PlayerNode(Node):
         self._source = None
         if values["source"]:
             self._source = open_source(Path(values["source"]).expanduser(), values["topic"] or None)
-        self._clip = [] if self._source else list(scenes.demo_clip())
+        clip = solid_scenes.carton_clip if values["clip"] == "solid" else scenes.demo_clip
+        self._clip = [] if self._source else list(clip())
         self._camera = read_calibration(Path(values["calibration"]).expanduser()) if values["calibration"] else None
         topic, kind = self.resolve_topic_name("image").removesuffix("/compressed"), Image
         overridable = QoSOverridingOptions.with_default_policies()
