@@ -13,6 +13,8 @@ from mitd_ros import Library
 from mitd_ros.media import scenes
 from mitd_ros.media.bag_writer import write_camera_bag
 from mitd_ros.media.frame import Frame
+from mitd_ros.media.shapes import rotation_matrix
+from mitd_ros.media.solid_scenes import CARTON_SIZE
 from mitd_ros.nodes.images import seconds
 
 BAG_START, BAG_FRAMES = 1000.0, 20
@@ -62,6 +64,24 @@ def follow_the_demo_clip(rig):
         return [found.state for seen in rig.observations for found in seen.observations]
 
     rig.wait(lambda: states().count(Observation.HELD) >= 30, "thirty frames of following")
+
+
+def follow_the_carton(rig):
+    """The same with the solid clip: one id through a full turn."""
+    located = rig.listen(Detection3DArray, "detections_3d")
+
+    def found():
+        return [detection for array in located for detection in array.detections]
+
+    def headings():
+        turns = [detection.bbox.center.orientation for detection in found()]
+        fronts = [rotation_matrix(turn.x, turn.y, turn.z, turn.w)[:, 2] for turn in turns]
+        return {int(np.degrees(np.arctan2(x, z)) // 45) for x, _, z in fronts}
+
+    rig.wait(lambda: len(headings()) == 8, "poses from all round")
+    assert len({detection.id for detection in found()}) == 1
+    size = found()[-1].bbox.size
+    np.testing.assert_allclose([size.x, size.y, size.z], CARTON_SIZE, atol=0.003)
 
 
 def record_bag(folder, **options):

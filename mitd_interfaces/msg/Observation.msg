@@ -10,7 +10,7 @@ uint8 state
 float64 score          # from 0 to 1
 float64 distance       # the MITD: 0 where template and frame are the same, about 1 where they are unrelated
 uint32 view            # index of the enrolled image that was found
-float64[8] corners     # x, y of the target's top left, top right, bottom right and bottom left
+float64[8] corners     # x, y of the target's top left, top right, bottom right and bottom left; round a solid's outline
 float64[2] centre
 float64[9] homography  # row by row, from the pixels of the enrolled image to those of the frame
 string tf_frame        # the TF frame that carries its pose; empty without a pose

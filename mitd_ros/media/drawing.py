@@ -86,7 +86,7 @@ def _outline(canvas: np.ndarray, corners: np.ndarray, colour: Colour, weight: in
 
 
 def _box(canvas: np.ndarray, found: Detection, camera: Camera, colour: Colour, weight: int) -> np.ndarray | None:
-    """Draw a solid's box, and give its (8, 2) corners. None for a flat target, or a box that reaches behind the lens."""
+    """Draw a solid's box, and give its (8, 2) corners. None for a flat target, or a box partly behind the lens."""
     if (bounds := bounding_box(found)) is None:
         return None
     pose, extent = bounds

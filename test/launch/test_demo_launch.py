@@ -14,9 +14,9 @@ def generate_test_description():
 
 
 class TestRunning(unittest.TestCase):
-    def test_follow_the_demo_clip(self, namespace, folder, proc_info):
+    def test_follow_the_carton(self, namespace, folder, proc_info):
         with Rig(namespace) as rig:
-            scenarios.follow_the_demo_clip(rig)
+            scenarios.follow_the_carton(rig)
             rig.wait((folder / "demo.png").exists, "the picture")
         player = next(process for process in proc_info.processes() if "player" in process.name)
         environment = Path(f"/proc/{player.process_details['pid']}/environ").read_text()

@@ -31,6 +31,15 @@ def test_the_axes_point_right_and_up_in_red_and_green():
     assert not drawn[240, 260].any()
 
 
+def test_a_solid_gets_its_box_round_its_middle_with_faint_edges_behind():
+    solid = replace(LOCATED, size=(0.2, 0.1), extent=(0.2, 0.1, 0.3), middle=np.array([0, 0, -0.15]))
+    drawn = annotate(np.zeros((480, 640), np.uint8), [solid], Camera(PLACEMENT.k)).max(2)
+    near, far, flat = (drawn[240, x - 1 : x + 2].max() for x in (220, 253, 170))
+    assert near > 2 * far > 100
+    assert not flat
+    assert annotate(np.zeros((480, 640), np.uint8), [solid])[240, 170].any()
+
+
 @pytest.mark.parametrize("shape", [(480, 640), (8, 8)])
 @pytest.mark.parametrize("shift", [-1e12, -300, 400, 1e12])
 def test_the_label_stays_in_the_picture_wherever_the_target_is(shape, shift):

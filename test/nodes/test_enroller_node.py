@@ -160,6 +160,9 @@ def test_a_capture_that_cannot_work_is_aborted_with_a_reason(rig):
         return answer.result.message
 
     assert "no publisher" in reason()
+    assert "not both" in reason(corners=PLACEMENT.corners.ravel().tolist())
+    assert "either a box or corners" in reason(box=[0.0] * 4)
+    assert "3 numbers" in reason(box=[0.0] * 4, corners=[1.0, 2.0, 3.0])
     assert "duration" in reason(duration=-1.0)
     assert rig.enroll("turned").success
     assert "enrolled already" in reason()

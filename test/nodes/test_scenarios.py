@@ -21,6 +21,16 @@ def test_follow_the_demo_clip(rig):
     assert read_image(rig.folder / "demo.png").shape == (480, 640, 3)
 
 
+def test_follow_the_carton(rig):
+    rig.start("detector")
+    rig.start("enroller")
+    rig.start("player", clip="solid", loop=True)
+    demo = rig.start("demo", clip="solid")
+    scenarios.follow_the_carton(rig)
+    rig.wait(lambda: demo.poll() == 0, "the demo to end")
+    assert "Found carton in" in rig.log("demo")
+
+
 @pytest.mark.parametrize(("transport", "storage"), [("raw", "mcap"), ("compressed", "sqlite3")])
 def test_replay_the_bag(rig, transport, storage):
     scenarios.record_bag(rig.folder, compressed=transport == "compressed", storage=storage)

@@ -22,13 +22,13 @@ class CaptureProgress:
     full: bool
     """No more views will be kept."""
     missing: tuple[str, ...] = ()
-    """The sides that no view faces yet, of front, right, back, left, top and bottom. The first image shows the front."""
+    """The sides that no view faces yet, of front, right, back, left, top and bottom. The start is the front."""
 
 
 class Capture:
     """Give `views`, `regions` and `camera` to `Library.enroll`. `box` is x, y, width and height, or four corners.
 
-    The first view is the first image. With a `camera`, the views are free of its distortion, as a pose needs them to be.
+    The first view is the first image. With a `camera`, the views are free of its distortion, as a pose needs.
     """
 
     def __init__(self, image: np.ndarray, box: Any, camera: Camera | None = None) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from mitd_ros.enrollment.capture import hints
 from mitd_ros.enrollment.capture.odometry import Odometry
 from mitd_ros.enrollment.capture.sharpness import sharpness_within
+from mitd_ros.enrollment.solids.directions import describe_directions
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.vision.geometry.camera import Camera
 
@@ -17,19 +18,11 @@ _WIDEST = 24.0  # degrees for which a sharp frame is awaited; structure from mot
 _SHARP = 0.6  # of the sharpness of the last view
 _SOLID = 95.0  # degrees from the first view; a flat object is lost edge on before that
 _ALL_ROUND, _OVERLAPPED = 325.0, 400.0  # degrees of estimated turn that may be a full one, and that surely are
+_KNOWN = 8.0  # degrees from a view, within which a direction adds nothing
 _RECENT = 20  # views; until the turn is surely full, older ones do not make a direction known
 _RESTING = 2.0  # seconds without a new view that end a full turn
-_FACING = 55.0  # degrees from a side's normal within which a view shows it
 _UPRIGHT = 50.0  # degrees from the camera's up, within which the axis of the turn is the object's up
 _UP = np.array([0.0, -1.0, 0.0])
-_SIDES = {
-    "front": (0, 0, 1),
-    "right": (1, 0, 0),
-    "back": (0, 0, -1),
-    "left": (-1, 0, 0),
-    "top": (0, 1, 0),
-    "bottom": (0, -1, 0),
-}
 
 
 class _Shot(NamedTuple):
@@ -71,13 +64,13 @@ class Orbit:
     @property
     def missing(self) -> tuple[str, ...]:
         directions, up = np.array([shot.direction for shot in self._kept]), _UP
-        if self.has_turned and self.turned > _WIDEST:
+        if self.turned > _WIDEST:
             axis = self._turn / np.linalg.norm(self._turn) * np.copysign(1, self._turn @ _UP)
             up = axis if _degrees(axis, _UP) < _UPRIGHT else _UP
         right = np.cross(up, directions[0])
         right /= np.linalg.norm(right)
         directions = directions @ np.column_stack([right, up, np.cross(right, up)])
-        return tuple(side for side, normal in _SIDES.items() if _degrees(directions, np.array(normal)).min() > _FACING)
+        return tuple(describe_directions(directions)[1])
 
     def update(self, frame: UndistortedFrame, stamp: float) -> tuple[np.ndarray | None, str]:
         """A box round the object, if it is followed, and a hint."""
@@ -117,7 +110,7 @@ class Orbit:
 
     def _take(self, shot: _Shot, stamp: float) -> None:
         known = self._kept if self.turned > _OVERLAPPED else self._kept[-_RECENT:]
-        if _degrees(np.array([other.direction for other in known]), shot.direction).min() < 0.8 * _NEAREST:
+        if _degrees(np.array([other.direction for other in known]), shot.direction).min() < _KNOWN:
             near = [_degrees(other.direction, shot.direction) < _WIDEST for other in (self._kept[-1], *self._bridge)]
             self._bridge = [*self._bridge[: near.index(True) if any(near) else None], shot][:MOST_VIEWS]
             return

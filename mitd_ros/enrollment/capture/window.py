@@ -22,8 +22,8 @@ def adjust_window(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Better (k, 4, 4) poses, of which the first is fixed; better (n, 3) points; and their last errors in pixels.
 
-    `observed` is (k, n, 2) at unit focal length, NaN where unseen. Each point is drawn to its guess along its ray, and the
-    origin to stay where it is before the camera.
+    `observed` is (k, n, 2) at unit focal length, NaN where unseen. Each point is drawn to its guess along its ray,
+    and the origin to stay where it is before the camera.
     """
     poses, count = poses.copy(), len(poses) - 1
     guesses = guesses + rays * np.median(((points - guesses) * rays).sum(1))  # they know the relief, not the scale
@@ -36,7 +36,7 @@ def adjust_window(
         gradient = (transposed @ residuals).sum(0) + prior @ (guesses - points)[..., None]
         coupling = (by_pose.swapaxes(2, 3) @ by_point[1:]).swapaxes(0, 1).reshape(len(points), 6 * count, 3)
         reduced, stacked = coupling @ inverse, by_pose.reshape(count, -1, 6)
-        hessian = _DAMPING * np.eye(6 * count) - np.tensordot(reduced, coupling, ((0, 2), (0, 2)))
+        hessian = _DAMPING * np.eye(6 * count) - (reduced @ coupling.swapaxes(1, 2)).sum(0)
         for index, block in enumerate(stacked.swapaxes(1, 2) @ stacked):
             hessian[6 * index : 6 * index + 6, 6 * index : 6 * index + 6] += block
         wanted = (stacked.swapaxes(1, 2) @ residuals[1:].reshape(count, -1, 1)).ravel()
