@@ -21,6 +21,8 @@ OUTLIER_ZNCC = 0.4
 """A cell below this shows something else. More takes blur for occlusion; less takes chance for a match."""
 _SAME_TURN = 0.25  # radians
 _NO_ROOM, _RANGE_DOUBT = 0.8, 0.4  # of a solid's thickness; and what a difference of range counts beside one across
+FROM_NEARBY = AlignmentSchedule(100, min_agreement=(0.1, 0.1, 0.09))
+"""For a start that is known to be close, and so is pursued even if most of the patch is hidden."""
 _SAME_OUTLINE = 0.06  # of a patch's size
 _HIDDEN_ZNCC, _LITTLE = 0.3, 0.05  # a patch is whole if no more than this share of its bold cells is below that
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mitd_ros.recognition.aligning import align_at
-from mitd_ros.recognition.alignment import Alignment
+from mitd_ros.recognition.alignment import FROM_NEARBY, Alignment
 from mitd_ros.recognition.candidate import Candidate, check_presence
 from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.comparison import Comparison
@@ -12,9 +12,7 @@ from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.mirror import mirror_gain
 from mitd_ros.recognition.repeats import best_repeat
 from mitd_ros.recognition.verifier import SEARCHED, Prior, Verifier
-from mitd_ros.vision.alignment.mitd import AlignmentSchedule
 
-_SCHEDULE = AlignmentSchedule(100, min_agreement=(0.1, 0.1, 0.09))
 _MOST_TRIED = 3  # of a family of look-alikes. Each is the best rival of the last, so the second is nearly always right.
 
 
@@ -46,5 +44,6 @@ def identify(
             or any(one.alignment.patch.model is rival.patch.model for one in judged)
         ):
             break
-        alignment, prior = align_at(rival.patch, frame, alignment.warp @ rival.warp, _SCHEDULE)[0], SEARCHED
+        judged[-1] = replace(judged[-1], is_outdone=True)
+        alignment, prior = align_at(rival.patch, frame, alignment.warp @ rival.warp, FROM_NEARBY)[0], SEARCHED
     return judged
