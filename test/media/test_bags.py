@@ -187,3 +187,14 @@ def test_detections_are_written_as_vision_msgs(tmp_path):
     assert not messages
     with pytest.raises(MitdError, match="never overwritten"):
         BagWriter(tmp_path / "out")
+
+
+def test_a_solid_s_box_is_round_its_middle_and_its_pose_is_its_frame(tmp_path):
+    placement = scenes.place(PICTURE, size=80, shape=(120, 160), focal=150)
+    found = Detection("tea", 0.9, 0.1, 0, placement.homography, placement.corners, np.array([80, 60]))
+    found = replace(found, size=(0.2, 0.15), extent=(0.2, 0.15, 0.1), middle=np.array([0, 0, -0.05]))
+    with BagWriter(tmp_path / "out") as bag:
+        bag.write_detections(replace(FRAMES[0], camera=Camera(K)), [replace(found, pose=placement.pose(0.2))])
+    ((located,),) = [content.detections for topic, _, content in read_all(tmp_path / "out") if "3d" in topic]
+    depths = located.results[0].pose.pose.position.z, located.bbox.center.position.z, located.bbox.size.z
+    assert depths == pytest.approx((0.375, 0.425, 0.1))

@@ -109,11 +109,12 @@ class Orbit:
         return True
 
     def _take(self, shot: _Shot, stamp: float) -> None:
+        near = [_degrees(other.direction, shot.direction) < _WIDEST for other in (self._kept[-1], *self._bridge)]
+        bridge = self._bridge[: near.index(True) if any(near) else None]
         known = self._kept if self.turned > _OVERLAPPED else self._kept[-_RECENT:]
         if _degrees(np.array([other.direction for other in known]), shot.direction).min() < _KNOWN:
-            near = [_degrees(other.direction, shot.direction) < _WIDEST for other in (self._kept[-1], *self._bridge)]
-            self._bridge = [*self._bridge[: near.index(True) if any(near) else None], shot][:MOST_VIEWS]
+            self._bridge = [*bridge, shot][:MOST_VIEWS]
             return
-        self._kept, self._bridge, self._kept_at = [*self._kept, *self._bridge, shot][:MOST_VIEWS], [], stamp
+        self._kept, self._bridge, self._kept_at = [*self._kept, *bridge, shot][:MOST_VIEWS], [], stamp
         self.is_solid |= bool(_degrees(self._kept[0].direction, self._kept[-1].direction) > _SOLID)
         self.is_full = len(self._kept) == MOST_VIEWS
