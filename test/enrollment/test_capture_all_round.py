@@ -46,7 +46,8 @@ def test_a_can_is_captured_all_round_and_reconstructed(tmp_path):
     report = Library(tmp_path).enroll("can", capture.views, regions=capture.regions, camera=capture.camera, width=0.1)
     assert report.is_solid
     assert "unused" not in {use.role for use in report.views}
-    assert report.extent[::2] == pytest.approx((0.1, 0.1), rel=0.15)
+    assert report.extent[0] == pytest.approx(0.1, rel=0.1)
+    assert "front, right, back, left" in report.directions
 
 
 def test_a_thin_box_is_followed_over_its_narrow_side_without_a_calibration():

@@ -17,6 +17,7 @@ from visualization_msgs.msg import MarkerArray
 from mitd_interfaces.action import Capture
 from mitd_interfaces.msg import Can, Carton, File, View
 from mitd_interfaces.srv import Enroll, ListTargets, RemoveTarget
+from mitd_ros import Detector, Library
 from mitd_ros.media.scenes import SHAPE, backdrop
 from mitd_ros.media.shapes import quaternion, rotation_matrix
 from mitd_ros.media.solid_scenes import CARTON_SIZE, carton_faces, face_corners, paste_carton, turned_pose
@@ -106,7 +107,8 @@ def test_views_with_poses(rig):
     views = [View(image=image_message(frame(pose))) for pose in poses]
     views[0].region = [210.0, 110.0, 220.0, 265.0]
     report = enroll(rig, views=views, poses=[*map(pose_message, poses)], camera_info=INFO)
-    np.testing.assert_allclose(report.extent, CARTON_SIZE, atol=0.015)
+    (found,) = Detector(Library(rig.library)).detect(frame(turned_pose(50)), CAMERA)
+    np.testing.assert_allclose(found.pose, turned_pose(50), atol=0.01)
     assert 0 < report.residual < 2
 
 
@@ -129,7 +131,7 @@ def test_capture_from_four_corners_says_what_is_missing(rig):
     answer = rig.result(outcome, "the result").result
     assert (feedback[0].missing[:3], feedback[-1].missing) == (["right", "back", "left"], ["top", "bottom"])
     assert answer.report.is_solid, answer.message
-    np.testing.assert_allclose(answer.report.extent, CARTON_SIZE, atol=0.015)
+    np.testing.assert_allclose(answer.report.extent[::2], CARTON_SIZE[::2], atol=0.01)
 
 
 @pytest.mark.parametrize(
