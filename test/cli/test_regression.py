@@ -7,7 +7,7 @@ import pytest
 from mitd_ros import Detection, MitdError
 from mitd_ros.cli.expectations import read_expectations
 from mitd_ros.cli.records import record
-from mitd_ros.cli.regression import Comparison
+from mitd_ros.cli.regression import Regression
 from mitd_ros.cli.search import Result
 from mitd_ros.media import scenes
 from mitd_ros.media.frame import Frame
@@ -32,7 +32,7 @@ def read(folder, text):
 
 
 def compare(folder, before, after, *, allow_new=False, delay=0):
-    comparison = Comparison(read(folder, json.dumps(records(before))), tolerance=2, allow_new=allow_new)
+    comparison = Regression(read(folder, json.dumps(records(before))), tolerance=2, allow_new=allow_new)
     for index, found in enumerate(after):
         comparison.add(index + delay, found)
     return comparison
