@@ -10,7 +10,7 @@ from mitd_ros.errors import EnrollmentError
 _ON_PLANE = 0.015  # of the visible surface's diagonal
 _FLAT_SHARE = 0.6  # of the surface within a box that must lie in one plane for that to be the face
 _FRONTAL = np.cos(np.radians(30))  # a box's plane that is tilted more is not what the box was drawn for
-_EDGE_SHARE = 3  # percent of the surface, nearest to an edge of the box, that gives that edge its depth
+_EDGE_SHARE = 1  # percent of the surface, nearest to an edge of the box, that gives that edge its depth
 _MIDDLE_SHARE = 5  # the same for the centre
 _PLANE_TRIALS, _MOST_POINTS, _FEWEST_POINTS = 100, 4000, 50
 
