@@ -15,6 +15,7 @@ from mitd_ros.enrollment.capture import MOST_FACE_VIEWS, MOST_VIEWS, Capture
 from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
+from mitd_ros.limits import MAX_VIEWS
 from mitd_ros.nodes.calibration import Calibration
 from mitd_ros.nodes.feed import Feed, LiveFrame, steady_timer
 
@@ -74,9 +75,10 @@ class CaptureServer:
         self._library.check(goal.name, views=MOST_FACE_VIEWS if goal.add else MOST_VIEWS, **_options(goal))
 
     def _enroll(self, goal: Any, capture: Capture) -> EnrollmentReport:
-        return self._library.enroll(
-            goal.name, capture.views, regions=capture.regions, camera=capture.camera, **_options(goal)
-        )
+        """Added views stop at a target's limit; they are in order, so the first of them still join."""
+        room = MAX_VIEWS - (self._library.info(goal.name).views if goal.add and goal.name in self._library else 0)
+        views, regions = capture.views[:room], capture.regions[:room]
+        return self._library.enroll(goal.name, views, regions=regions, camera=capture.camera, **_options(goal))
 
     async def _record(self, handle: ServerGoalHandle) -> Any:
         recording = _Recording(self._node, self._values, handle)

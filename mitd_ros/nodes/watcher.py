@@ -29,7 +29,8 @@ class LibraryWatcher:
 
     def _describe(self) -> None:
         self._catalogue, targets = self._library.catalogue, self._library.targets()
-        self.targets, self.has_sizes = len(targets), any(target.width or target.height for target in targets)
+        self.targets = len(targets)
+        self.has_sizes = any(target.width or target.height or target.is_solid for target in targets)
         self._skipped = list(self._library.problems)
 
     def _watch(self) -> None:

@@ -49,7 +49,7 @@ def test_a_loose_box_is_followed_too():
 )
 def test_a_turned_box_is_found_from_its_next_sides(tmp_path, step, margin, shape):
     rng, library, front = np.random.default_rng(0), Library(tmp_path), next(box_faces(0, **shape))[1]
-    capture = Capture(box_frame(0, WALL, rng, **shape), front + margin * (front - front.mean(0)))
+    capture = Capture(box_frame(0, WALL, rng, **shape), front + margin * (front - front.mean(0)), solid=False)
     progress = play(capture, (box_frame(angle, WALL, rng, **shape) for angle in range(0, 92 * step, step)))
     assert all(state.following for state in progress)
     library.enroll("box", capture.views, regions=capture.regions)

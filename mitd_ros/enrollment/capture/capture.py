@@ -29,10 +29,11 @@ class Capture:
     """Give `views`, `regions` and `camera` to `Library.enroll`. `box` is x, y, width and height, or four corners.
 
     The first view is the first image. With a `camera`, the views are free of its distortion, as a pose needs.
+    Without `solid`, they stay those of flat faces, each with its region, however far the object turns.
     """
 
-    def __init__(self, image: np.ndarray, box: Any, camera: Camera | None = None) -> None:
-        self._camera, seen = camera, UndistortedFrame(image, camera)
+    def __init__(self, image: np.ndarray, box: Any, camera: Camera | None = None, *, solid: bool = True) -> None:
+        self._camera, self._may_be_solid, seen = camera, solid, UndistortedFrame(image, camera)
         frame, corners = _straightened(seen), _straightened_region(seen, box)
         self.camera = Camera(seen.lens.k, size=(frame.shape[1], frame.shape[0])) if seen.lens else None
         """That of the views, which has no distortion."""
@@ -42,7 +43,7 @@ class Capture:
     @property
     def is_solid(self) -> bool:
         """Whether the object has been followed through more than a quarter turn, so that the views go round it."""
-        return self._orbit.is_solid
+        return self._may_be_solid and self._orbit.is_solid
 
     @property
     def views(self) -> list[np.ndarray]:
@@ -62,7 +63,7 @@ class Capture:
             full = self._orbit.is_full
         else:
             face, face_hint = self._faces.update(frame, stamp)
-            if face is not None or not self._orbit.has_turned:
+            if face is not None or not (self._may_be_solid and self._orbit.has_turned):
                 corners, hint = face, face_hint
             full = len(self.views) >= MOST_FACE_VIEWS
         corners = None if corners is None else seen.distort(corners)

@@ -14,6 +14,7 @@ _MOST_POINTS, _FEWEST_POINTS = 220, 10
 _SPACING = 10  # pixels between new corners
 _CROWDED = 6  # pixels; corners that close in so far are on a side that is turning away, and slide
 _CHANGED = 4  # mean grey levels by which the surroundings of a new corner differ from the last key frame
+_SPREAD = (3, 97)  # percentiles of the corners that bound the side in view
 _MARGIN = 0.6  # radii round the corners that are followed, within which the next side appears
 _CORNER_QUALITY = 0.004  # of the strongest; more leaves a plain side bare beside a busy background
 _FLOW_WINDOW, _FLOW_LEVELS = (13, 13), 3
@@ -39,9 +40,11 @@ class Odometry:
         pose[:3, 3] = np.linalg.solve(self._k, [*corners.mean(0), 1])
         pose[:3, 3] *= 2 * self._k[0, 0] / max(side_lengths(corners)) + _BEHIND
         self._poses = np.stack([pose, pose])
-        self._pixels = np.empty((2, 0, 2), np.float32)  # in the key frames and, last, in the newest frame
+        self._pixels: np.ndarray = np.empty((2, 0, 2), np.float32)  # in the key frames and, last, in the newest frame
         self._points, self._guesses, self._rays = np.empty((3, 0, 3))
-        self._births, self._moved, self._count_at_key = np.empty((0, 2)), np.empty(0, bool), 0
+        self._births: np.ndarray = np.empty((0, 2))
+        self._moved: np.ndarray = np.empty(0, bool)
+        self._count_at_key = 0
         self._key_grey = self._grey
         self._add_corners(corners, np.ones(self._grey.shape, bool), pose[2, 3] - _BEHIND)
 
@@ -132,7 +135,7 @@ class Odometry:
         self._count_at_key = len(self._points)
         self._poses = np.concatenate([self._poses, self._poses[-1:]])[-_WINDOW - 1 :]
         self._pixels = np.concatenate([self._pixels, self._pixels[-1:]])[-_WINDOW - 1 :]
-        low, high = np.percentile(self._pixels[-1], (3, 97), axis=0)
+        low, high = np.percentile(self._pixels[-1], _SPREAD, axis=0)
         depth = float(np.median(in_cameras(self._poses[-1:], self._points)[0, :, 2]))
         astray = np.append(self._normalised((low + high) / 2), 1) * (depth + _BEHIND) - self._seen_centre()
         self._move_origin(astray @ self.rotation * max(1 - _SLACK / max(float(np.linalg.norm(astray)), 1e-9), 0))
@@ -160,7 +163,7 @@ class Odometry:
     def _thin_out(self) -> None:
         """Of corners that crowd each other, the youngest stays."""
         crowded = np.linalg.norm(self._pixels[-1, :, None] - self._pixels[-1], axis=2) < _CROWDED
-        if (alone := ~np.triu(crowded, 1).any(1)).sum() >= 2 * _FEWEST_POINTS:
+        if (alone := np.triu(crowded, 1).sum(1) == 0).sum() >= 2 * _FEWEST_POINTS:
             self._keep(alone)
 
     def _add_corners(self, region: np.ndarray, allowed: np.ndarray, depth: float) -> None:

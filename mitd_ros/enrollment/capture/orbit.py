@@ -109,8 +109,9 @@ class Orbit:
         return True
 
     def _take(self, shot: _Shot, stamp: float) -> None:
-        near = [_degrees(other.direction, shot.direction) < _WIDEST for other in (self._kept[-1], *self._bridge)]
-        bridge = self._bridge[: near.index(True) if any(near) else None]
+        chain = np.array([other.direction for other in (self._kept[-1], *self._bridge)])
+        near = np.flatnonzero(_degrees(chain, shot.direction) < _WIDEST)
+        bridge = self._bridge[: near[0] if len(near) else None]
         known = self._kept if self.turned > _OVERLAPPED else self._kept[-_RECENT:]
         if _degrees(np.array([other.direction for other in known]), shot.direction).min() < _KNOWN:
             self._bridge = [*bridge, shot][:MOST_VIEWS]
