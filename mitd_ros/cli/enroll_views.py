@@ -68,7 +68,7 @@ class ViewEnroller:
                     raise
                 tell(f"warning: it is not enrolled as a solid: {error}")
         views, regions = follow(source, region, self._camera)
-        return self._library.enroll(arguments.name, views, regions=regions, solid=False, **self._choices)
+        return self._library.enroll(arguments.name, views, regions=regions, solid=arguments.solid, **self._choices)
 
     def _enroll(self, frames: Sequence[Frame], regions: Sequence[Region], **options: Any) -> EnrollmentReport:
         name, views = self._arguments.name, [frame.image for frame in frames]

@@ -91,6 +91,12 @@ def test_vertex_colours_are_read(kind):
     assert np.array_equal(mesh.colours, red_green_blue[:, ::-1])
 
 
+def test_face_colours_are_read():
+    colours = "property uchar red\nproperty uchar green\nproperty uchar blue\n"
+    data = ply((), FRONT.points, face="3 0 1 2 255 0 0\n3 0 2 3 0 0 255", face_properties=colours)
+    assert read_mesh({"tea.ply": data}).colours.tolist() == [[0, 0, 255]] * 3 + [[255, 0, 0]] * 3
+
+
 def test_a_mesh_that_is_inside_out_or_wound_both_ways_looks_the_same():
     mixed = carton().triangles.copy()
     mixed[::2] = mixed[::2, ::-1]
