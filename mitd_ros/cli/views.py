@@ -84,7 +84,7 @@ def follow(source: Source, region: Region, camera: Camera | None) -> tuple[list[
     """The first frame with its region, and the views that `Capture` keeps while it follows the object from there."""
     frames = iter(progress(source, source.path.name, "frame", source.count))
     first = next(frames)
-    capture, followed = mitd_ros.Capture(first.image, region, camera or first.camera), 0
+    capture, followed = mitd_ros.Capture(first.image, region, camera or first.camera, solid=False), 0
     for frame in chain([first], frames):
         state = capture.update(frame.image, frame.stamp)
         followed += state.following
