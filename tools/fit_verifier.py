@@ -38,6 +38,7 @@ from mitd_ros.vision.image.pyramid import to_grey
 LABEL_NOISE = 0.01  # the share of labels that are taken to be wrong, such as a package with an older design
 RIDGE = 0.5  # on the weights of standardised cues; more fits less and carries over better
 FOLDS = 4
+KEPT = (Reason.ABSENT,)  # it was fitted against chance alignments, of which sets of look-alikes have too few
 _GATHERING = Settings(min_score=0.25)  # low, so that the fit sees both sides of the line
 
 
@@ -108,6 +109,7 @@ def fit(samples: Sequence[Sample], importance: np.ndarray, tests: Weights) -> We
     designs, right = _designs(samples, tests), np.array([sample.is_right for sample in samples])
     weights = np.array([weight for cues in tests.values() for weight in cues.values()])
     signs = np.copysign([cue != "bias" for cues in tests.values() for cue in cues], weights)
+    may_move = np.array([test not in KEPT for test, cues in tests.items() for _ in cues])
     cuts, ridge = (
         np.cumsum([len(cues) for cues in tests.values()])[:-1],
         2 * RIDGE * np.nanvar(np.hstack(designs), axis=0),
@@ -126,7 +128,7 @@ def fit(samples: Sequence[Sample], importance: np.ndarray, tests: Weights) -> We
         slopes *= (accepted - LABEL_NOISE)[:, None]
         scaled = slopes.T * (importance / (accepted * (1 - accepted)))
         gradient, hessian = scaled @ (right - accepted) - ridge * weights, scaled @ slopes + np.diag(ridge + 1e-6)
-        free, step = (weights != 0) | (gradient * signs >= 0), np.zeros_like(weights)
+        free, step = may_move & ((weights != 0) | (gradient * signs >= 0)), np.zeros_like(weights)
         hessian = hessian[free][:, free]
         step[free] = np.linalg.solve(hessian + damping * np.diag(np.diag(hessian)), gradient[free])
         trial = np.where((weights + step) * signs < 0, 0 * signs, weights + step)
