@@ -44,7 +44,7 @@ class ViewEnroller:
         frames, regions = gather_frames(self._sources, regions, arguments.frame)
         poses = arguments.poses and read_poses(arguments.poses, len(frames))
         camera = self._camera or frames[0].camera
-        if camera is None and len(frames) >= MIN_VIEWS and (guess := self._exif_camera()):
+        if camera is None and not poses and len(frames) >= MIN_VIEWS and (guess := self._exif_camera()):
             try:
                 return self._enroll(frames, regions, camera=guess, poses=poses, solid=arguments.solid)
             except CalibrationMismatchError:

@@ -9,6 +9,7 @@ from mitd_ros.enrollment.self_test import self_test
 from mitd_ros.enrollment.solids import building
 from mitd_ros.enrollment.solids.meshes.mesh import Mesh
 from mitd_ros.enrollment.solids.photos.photo_set import NotJoinedError, photo_set
+from mitd_ros.enrollment.solids.photos.reconstruction import Reconstruction
 from mitd_ros.enrollment.solids.photos.shaping import reconstruct
 from mitd_ros.enrollment.solids.portraits import solid_portraits
 from mitd_ros.enrollment.sources import Sources
@@ -18,6 +19,7 @@ from mitd_ros.errors import EnrollmentError
 from mitd_ros.recognition.catalogue import LearntObject
 
 _SHAPING = 0.85  # of the time that photos take
+_LARGEST, _OTHER_UNIT = 5.0, 8.0  # metres, unless a size confirms more; and a factor that proportions do not explain
 
 
 def from_mesh(name: str, mesh: Mesh, progress: Progress | None = None) -> Enrolled:
@@ -39,7 +41,11 @@ def from_views(request: Request, new: NewViews, kept: Sources | None, progress: 
                 raise
             remark = f". NOT A SOLID: {error}"
         else:
-            return building.enroll_photos(request.name, shaped, stage(progress, _SHAPING, 1))
+            _check_gain(request.name, kept, shaped.sources)
+            enrolled = building.enroll_photos(request.name, shaped, stage(progress, _SHAPING, 1))
+            if shaped.is_posed and kept is None:
+                _check_unit(request, max(enrolled.report.extent or (0,)))
+            return enrolled
     enrolled = _flat(request, new, kept, remark)
     stage(progress)(1.0)
     return enrolled
@@ -56,6 +62,25 @@ def portraits_of(name: str, sources: Sources) -> list[Portrait]:
     if sources.solid is None:
         return portraits(sources.views, model_of(name, sources))
     return solid_portraits(sources, building.build(name, sources))
+
+
+def _check_gain(name: str, kept: Sources | None, extended: Sources) -> None:
+    if kept and isinstance(kept.solid, Reconstruction) and isinstance(extended.solid, Reconstruction):
+        before, after = (sum(depth is not None for depth in solid.depths) for solid in (kept.solid, extended.solid))
+        if after < before:
+            raise EnrollmentError(
+                f"with the added views only {after} join, where {name!r} has {before} now; carry on from its last view"
+            )
+
+
+def _check_unit(request: Request, longest: float) -> None:
+    """Nothing in the pictures tells the unit of given poses."""
+    length = request.height or request.width
+    if not (1 / _OTHER_UNIT < longest / length < _OTHER_UNIT if length else longest < _LARGEST):
+        raise EnrollmentError(
+            f"by these poses the object is {longest:.3g} m long; give their translations in metres"
+            + (f", and check its size of {length:g} m" if length else ", or its height if it is that large")
+        )
 
 
 def _flat(request: Request, new: NewViews, kept: Sources | None, remark: str) -> Enrolled:

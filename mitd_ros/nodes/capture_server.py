@@ -78,7 +78,14 @@ class CaptureServer:
         """Added views stop at a target's limit; they are in order, so the first of them still join."""
         room = MAX_VIEWS - (self._library.info(goal.name).views if goal.add and goal.name in self._library else 0)
         views, regions = capture.views[:room], capture.regions[:room]
-        return self._library.enroll(goal.name, views, regions=regions, camera=capture.camera, **_options(goal))
+        return self._library.enroll(
+            goal.name,
+            views,
+            regions=regions,
+            camera=capture.camera,
+            solid=False if goal.flat else None,
+            **_options(goal),
+        )
 
     async def _record(self, handle: ServerGoalHandle) -> Any:
         recording = _Recording(self._node, self._values, handle)
@@ -124,7 +131,7 @@ class _Recording:
                 return
             try:
                 camera = self._calibration.camera_for(frame.image)
-                self.capture = Capture(frame.image, _region(self._handle.request), camera)
+                self.capture = Capture(frame.image, _region(goal := self._handle.request), camera, solid=not goal.flat)
                 self._started = time.monotonic()
             except MitdError as error:
                 return self._end(str(error))

@@ -85,6 +85,8 @@ def _from_views(library: Library, request: Any) -> EnrollmentReport:
         camera = camera_from_message(request.camera_info, rectified=request.rectified)
     elif request.poses or request.rectified:
         raise MitdError(f"with {'poses' if request.poses else 'rectified'}, give the camera_info of the views")
+    if request.solid and request.flat:
+        raise MitdError("set solid or flat, not both")
     if len(request.poses) not in (0, len(request.views)):
         raise MitdError(f"{len(request.views)} views need as many poses, not {len(request.poses)}")
     return library.enroll(
@@ -97,6 +99,7 @@ def _from_views(library: Library, request: Any) -> EnrollmentReport:
         height=request.height or None,
         replace=request.replace,
         add=request.add,
+        solid=request.solid if request.solid or request.flat else None,
     )
 
 
@@ -132,7 +135,7 @@ def _from_can(library: Library, request: Any) -> EnrollmentReport:
 
 
 _ROUTES = {
-    "views": _Route(_from_views, (), ("width", "height", "add", "camera_info", "rectified", "poses")),
+    "views": _Route(_from_views, (), ("width", "height", "add", "camera_info", "rectified", "poses", "solid", "flat")),
     "mesh": _Route(_from_mesh, (), ("scale",)),
     "carton": _Route(_from_carton, ("width", "height", "depth"), ()),
     "can": _Route(_from_can, ("diameter", "height"), ()),

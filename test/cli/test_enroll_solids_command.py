@@ -35,13 +35,16 @@ def test_a_mesh_in_millimetres_is_enrolled_and_listed(mitd):
     assert "solid, 0.14 x 0.16 x " in mitd("targets", "list").out
 
 
-def test_posed_photos_with_exif_are_enrolled_and_drawn_from_several_sides(mitd):
+def test_posed_photos_need_a_calibration_and_are_drawn_from_several_sides(mitd):
     Path("round").mkdir()
     for number, image in enumerate(photograph(poses := orbit(8))[0]):
         save_photo(f"round/{number}.jpg", image, focal=42)
     Path("poses.json").write_text(json.dumps(np.array(poses).tolist()))
     assert mitd("enroll", "tea", "round", "front.jpg", "--poses", "poses.json").refused("9 views need 16 each")
-    assert mitd("enroll", "tea", "round", "--poses", "poses.json").code == 0
+    assert mitd("enroll", "tea", "round", "--poses", "poses.json").refused("--camera")  # EXIF would go unchecked
+    matrix = {"rows": 3, "cols": 3, "data": CAMERA.k.ravel().tolist()}
+    Path("camera.yaml").write_text(json.dumps({"image_width": 400, "image_height": 300, "camera_matrix": matrix}))
+    assert mitd("enroll", "tea", "round", "--poses", "poses.json", "--camera", "camera.yaml").code == 0
     assert "directions covered: front, right" in mitd("targets", "show", "tea").out
     assert read_image("tea-features.jpg").shape[:2] == (1200, 2400)
 

@@ -29,6 +29,10 @@ _OF_GIVEN_POSES = Accuracy(angle=np.radians(0.2), scale=0.005)
 _OF_RECOVERED_POSES = Accuracy(angle=np.radians(0.5), scale=0.02)  # the scale rests on a box drawn by hand
 _ANY_TILT = 90  # degrees; a solid turns another side to the camera
 _LEARNING = 0.7  # of the time to learn and to test
+_OPPOSITE = np.cos(np.radians(110))  # views from above that are half a turn apart differ by more
+_HALF_SEEN = (
+    ". CHECK THE EXTENT: no view that was used shows the far side, so the box may be wrong; add views all round"
+)
 _CAMERA_TO_FRONT = np.diag([1.0, -1, -1])
 
 
@@ -43,14 +47,13 @@ class Built(NamedTuple):
 def build(name: str, sources: Sources) -> Built:
     solid = sources.solid
     if not isinstance(solid, Reconstruction):
-        views = views_all_round(solid) if solid else []
-        if not views:
+        if not (solid and (views := views_all_round(solid))):
             raise EnrollmentError(f"the mesh of {name!r} shows no surface from any side")
-        return Built(*learn_solid(name, views, _OF_MESH), views, [])
+        return Built(*learn_solid(name, views, _OF_MESH, solid.points), views, [])
     views = depth_views(sources.views, solid)
     learnt, total = learn_solid(name, views, _accuracy(solid))
     unjoined = {number: view for number, view in enumerate(sources.views) if solid.poses[number] is None}
-    learnt, sides = with_loose_sides(learnt, unjoined)
+    learnt, sides = with_loose_sides(learnt, unjoined, sources.views[0].shape)
     return Built(learnt, total, views, sides)
 
 
@@ -66,12 +69,13 @@ def enroll_mesh(name: str, mesh: Mesh, progress: Progress) -> Enrolled:
 def enroll_photos(name: str, shaped: Shaped, progress: Progress) -> Enrolled:
     built, report = _tested(name, shaped.sources, progress)
     to_front = _CAMERA_TO_FRONT @ built.views[0].pose[:3, :3] if shaped.is_posed else np.eye(3)
+    directions = np.array([to_front @ _towards_camera(view) for view in built.views])
     report = replace(
         report,
         views=tuple(_use(number, shaped, built) for number in range(len(shaped.sources.views))),
-        directions=coverage(np.array([to_front @ _towards_camera(view) for view in built.views])),
+        directions=coverage(directions),
         residual=shaped.residual,
-        assumed=shaped.assumed,
+        assumed=shaped.assumed + _HALF_SEEN * bool((directions @ directions.T).min() > _OPPOSITE),
     )
     return Enrolled(shaped.sources, built.learnt, report)
 

@@ -1,4 +1,4 @@
-"""Marked views that could not be joined to a solid, learnt as flat faces. They give its name and no pose."""
+"""Views that could not be joined to a solid, learnt as flat faces. They give its name and no pose."""
 
 from collections.abc import Mapping
 
@@ -14,11 +14,16 @@ from mitd_ros.recognition.stopwatch import Stopwatch
 from mitd_ros.settings import Settings
 
 
-def with_loose_sides(learnt: LearntObject, unjoined: Mapping[int, View]) -> tuple[LearntObject, list[int]]:
-    """The extended model, and the views that it gained. One that shows a known side would only compete with that."""
+def with_loose_sides(
+    learnt: LearntObject, unjoined: Mapping[int, View], shape: tuple[int, ...]
+) -> tuple[LearntObject, list[int]]:
+    """The extended model, and the views that it gained. One that shows a known side would only compete with that.
+
+    A view is taken for a side if it is marked, or was cropped and so lacks the `shape` of the joined photos.
+    """
     name, sides = learnt.model.name, []
     for number, view in unjoined.items():
-        if not is_marked(view) or _is_found(learnt, view):
+        if not (is_marked(view) or view.shape != shape) or _is_found(learnt, view):
             continue
         try:
             flat = learn(name, [view], None, None).learnt

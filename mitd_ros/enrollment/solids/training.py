@@ -30,8 +30,13 @@ def _hull(points: np.ndarray) -> np.ndarray:
     return points[np.unique([(centred @ direction).argmax() for direction in directions.astype(np.float32)])]
 
 
-def learn_solid(name: str, views: Sequence[DepthView], accuracy: Accuracy | None) -> tuple[LearntObject, int]:
-    """The model, and how many features there were to choose from. `accuracy` is None if the unit is not the metre."""
+def learn_solid(
+    name: str, views: Sequence[DepthView], accuracy: Accuracy | None, surface: np.ndarray | None = None
+) -> tuple[LearntObject, int]:
+    """The model, and how many features there were to choose from. `accuracy` is None if the unit is not the metre.
+
+    Its extent is that of the points of `surface`, or else of what the views show.
+    """
     keys = [(view, key) for view in views if (key := key_view(view))]
     if not keys:
         raise EnrollmentError(f"no view of {name!r} shows enough of it; photograph it from nearer")
@@ -39,7 +44,10 @@ def learn_solid(name: str, views: Sequence[DepthView], accuracy: Accuracy | None
     for patch, (_, key) in zip(patches, keys, strict=True):
         patch.keyframe = keyframe_of(key, patch.template)
     selections = [select_features(key.face, groups=_GROUPS) for _, key in keys]
-    body = Body(_hull(np.concatenate([surface_points(view) for view, _ in keys])), accuracy)
+    body = Body(
+        _hull(np.concatenate([surface_points(view) for view, _ in keys]) if surface is None else surface.astype(float)),
+        accuracy,
+    )
     learnt = LearntObject(ObjectModel(name, patches, body), [selection.features for selection in selections])
     find_symmetries(learnt, [key for _, key in keys])
     return learnt, sum(selection.total for selection in selections)

@@ -58,6 +58,19 @@ def test_a_texture_is_found_under_the_path_of_another_machine():
     assert looks_like(read_mesh(FILES | {"tea.mtl": materials}), carton())
 
 
+def test_textures_of_one_name_are_told_apart_by_their_folders():
+    files = {f"scan/{name}".replace(".png", "/d.png"): data for name, data in FILES.items()}
+    files["scan/tea.mtl"] = FILES["tea.mtl"].replace(b".png", b"/d.png")
+    assert looks_like(read_mesh(files), carton())
+
+
+def test_options_that_change_nothing_and_stray_vertices_are_passed_over():
+    materials = FILES["tea.mtl"].replace(b"map_Kd print ", b"map_Kd -s 1.0 1.0 1 -o 0 0 0 ")
+    files = {name.removeprefix("print "): data for name, data in FILES.items()} | {"tea.mtl": materials}
+    mesh = read_mesh(files | {"tea.obj": FILES["tea.obj"] + b"\nv 3 3 3\n"})
+    assert looks_like(mesh, carton()) and np.ptp(mesh.bounds, axis=0) == pytest.approx(EXTENT)
+
+
 def test_bytes_never_lead_to_a_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "print 0.png").write_bytes(FILES["print 0.png"])
@@ -124,6 +137,16 @@ def test_a_scale_that_cannot_be_is_refused(scale):
         (without("print 2.png"), "needs print 2.png"),
         (FILES | {"print 2.png": b"text"}, "print 2.png is damaged"),
         (FILES | {"print 2.png": FILES["print 2.png"][:900]}, "cannot use"),
+        (FILES | {"tea.mtl": FILES["tea.mtl"].replace(b"map_Kd", b"map_Kd -s 2 2 1")}, "scales or shifts"),
+        (
+            FILES | {"tea.mtl": FILES["tea.mtl"].replace(b"print 2.png", b"x.bin"), "x.bin": b"GIF89a"},
+            "x.bin is damaged",
+        ),
+        (without("print 2.png") | dict.fromkeys(("a/print 2.png", "b/print 2.png"), FILES["print 2.png"]), "only one"),
+        (
+            {"tea.glb": glb({"materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"texCoord": 1}}}]})},
+            "other coordinates",
+        ),
         (without("tea.obj"), "exactly one"),
         ({"tea.obj": "text"}, "their bytes"),
         ({"tea.obj": b" "}, "is empty"),

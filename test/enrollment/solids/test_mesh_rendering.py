@@ -73,7 +73,12 @@ def test_a_mesh_out_of_view_or_round_the_camera_is_harmless(place):
 
 def test_a_triangle_outside_the_points_is_never_drawn():
     with pytest.raises(ValueError, match="does not exist"):
-        render(replace(carton(), triangles=carton().triangles + 1), pose_at(0), CAMERA.k, BLACK)
+        render(
+            replace(carton(), triangles=carton().triangles + len(carton().points) - carton().triangles.max()),
+            pose_at(0),
+            CAMERA.k,
+            BLACK,
+        )
 
 
 def test_a_label_has_its_middle_at_the_front_and_runs_to_the_right():

@@ -2,6 +2,8 @@
 
 import io
 import os
+import posixpath
+import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
@@ -11,9 +13,12 @@ from mitd_ros import limits
 from mitd_ros.errors import EnrollmentError, MitdError
 
 SUFFIXES = (".obj", ".ply", ".glb")
+BAKE = "apply that to its texture coordinates, and export it again"
 # Not all that Pillow knows: for some formats it would start another program on a stranger's data.
 _TEXTURE_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "TGA")
-_NOT_PICTURES = (".mtl", ".bin")
+_MOVED = re.compile(
+    r"(?:^|\s)-(?:s(?!(?: +1(?:\.0*)?){2}\s)|o(?!(?: +0(?:\.0*)?){2}\s))\s"
+)  # MTL options that do something
 
 
 class MeshFiles:
@@ -24,6 +29,8 @@ class MeshFiles:
 
     def __init__(self, source: str | Path | Mapping[str, bytes]) -> None:
         self.problems: dict[str, str] = {}
+        self.declared: list[str] = []
+        """The files of materials and buffers. Each is served once as such; all else must be a texture."""
         self._bytes = self._texels = 0
         self._served: dict[str, bytes] = {}
         self._folder: Path | None = None
@@ -43,10 +50,14 @@ class MeshFiles:
 
     def get(self, name: str) -> bytes:
         try:
+            path = name.strip().replace("\\", "/")
+            if name.strip() in self.declared:
+                self.declared.remove(name.strip())
+                return self._find(path)
+            if _MOVED.search(name):
+                raise EnrollmentError(f"{self.name} scales or shifts a texture ({name}); {BAKE}")
             if name not in self._served:
-                data = self._find(name.strip().replace("\\", "/"))
-                if not name.strip().lower().endswith(_NOT_PICTURES):
-                    self.check_texture(data, f"the texture {name}")
+                self.check_texture(data := self._find(path), f"the texture {name}")
                 self._served[name] = data
             return self._served[name]
         except MitdError as error:
@@ -76,8 +87,11 @@ class MeshFiles:
         for candidate in (name.removeprefix("./"), bare, bare.rpartition(" ")[2]):
             if self._folder is not None and os.path.isfile(self._folder / candidate):
                 return self._read(self._folder / candidate)
-            alike = [key for key in self._contents if PurePosixPath(key).name.lower() == candidate.lower()]
-            if keys := [candidate] if candidate in self._contents else alike:
+            beside = posixpath.normpath(PurePosixPath(self.name).parent / candidate)
+            alike = [key for key in self._contents if f"/{key}".lower().endswith(f"/{candidate}".lower())]
+            if len(keys := [key for key in self._contents if posixpath.normpath(key) == beside] or alike) > 1:
+                raise EnrollmentError(f"{self.name} needs {name}, which may be {' or '.join(keys)}; send only one")
+            if keys:
                 return bytes(self._contents[keys[0]])
         cure = "send it along" if self._folder is None else "put it beside the mesh"
         raise EnrollmentError(f"{self.name} needs {name}, which is missing; {cure}")

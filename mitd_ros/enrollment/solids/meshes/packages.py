@@ -4,6 +4,7 @@ Both have their origin at their centre, with x right, y up and z out of the fron
 """
 
 from collections.abc import Mapping
+from itertools import product
 
 import numpy as np
 
@@ -27,13 +28,17 @@ _MOST_STRETCH = 1.25  # of a picture's proportions; more means a turned picture 
 
 
 def carton_mesh(faces: Mapping[str, np.ndarray], *, width: float, height: float, depth: float) -> Mesh:
-    """`faces` maps front, back, left, right, top or bottom to a picture of that whole face, seen from outside."""
+    """`faces` maps front, back, left, right, top or bottom to a picture of that whole face, seen from outside.
+
+    It has its eight corners even if faces are left out, so that it keeps its size.
+    """
     size = np.array([required_length(*pair) for pair in ((width, "width"), (height, "height"), (depth, "depth"))])
     if not isinstance(faces, Mapping) or not faces:
         raise EnrollmentError(f"a carton needs a picture of at least one face, by its name: {', '.join(_FACES)}")
     if unknown := [side for side in faces if side not in _FACES]:
         raise EnrollmentError(f"a carton has no face {unknown[0]!r}; its faces are {', '.join(_FACES)}")
-    return joined([_face(side, faces[side], size) for side in _FACES if side in faces])
+    corners = part(np.array([*product((-0.5, 0.5), repeat=3)]) * size, np.empty((0, 3)), paint=np.zeros(3))
+    return joined([*(_face(side, faces[side], size) for side in _FACES if side in faces), corners])
 
 
 def can_mesh(

@@ -6,10 +6,11 @@ import re
 import struct
 
 from mitd_ros import limits
-from mitd_ros.enrollment.solids.meshes.files import MeshFiles
+from mitd_ros.enrollment.solids.meshes.files import BAKE, MeshFiles
 from mitd_ros.errors import EnrollmentError
 
 _COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_texture_basisu"}
+_PLAIN_MAPPING = {"texCoord": 0, "offset": [0, 0], "rotation": 0, "scale": [1, 1]}
 _GLB_HEADER, _CHUNK_HEADER = 20, 8  # bytes before the JSON, and between that and the buffer
 _MOST_VALUES = 8 * limits.MAX_VERTICES  # rows of all accessors; one without data is still allocated
 
@@ -22,6 +23,8 @@ def check_declared(files: MeshFiles) -> None:
 
 def _check_obj(files: MeshFiles) -> None:
     limits.check_mesh_size(files.name, vertices=files.data.count(b"\nv "), triangles=files.data.count(b"\nf "))
+    if materials := re.search(rb"mtllib(.*)", files.data):
+        files.declared.append(materials[1].decode(errors="replace").strip())
 
 
 def _check_ply(files: MeshFiles) -> None:
@@ -36,6 +39,12 @@ def _check_glb(files: MeshFiles) -> None:
     tree = json.loads(files.data[_GLB_HEADER : _GLB_HEADER + length])
     if packed := _COMPRESSIONS.intersection(tree.get("extensionsRequired", ())):
         raise EnrollmentError(f"{files.name} is compressed with {min(packed)}; export it without compression")
+    for material in tree.get("materials", ()):
+        texture = material.get("pbrMetallicRoughness", {}).get("baseColorTexture", {})
+        mapping = texture | texture.get("extensions", {}).get("KHR_texture_transform", {})
+        if any(mapping.get(key, plain) != plain for key, plain in _PLAIN_MAPPING.items()):
+            raise EnrollmentError(f"{files.name} transforms a texture, or maps it by other coordinates; {BAKE}")
+    files.declared += [buffer["uri"] for buffer in tree.get("buffers", ()) if "uri" in buffer]
     counts = [abs(accessor["count"]) for accessor in tree.get("accessors", ())]
     if sum(counts) > _MOST_VALUES:
         raise EnrollmentError(

@@ -41,7 +41,7 @@ def read_mesh(source: str | Path | Mapping[str, bytes], scale: float | None = No
         cause = next(iter(files.problems.values()), error)
         raise EnrollmentError(f"cannot use {files.name} as a mesh: {cause}") from error
     _check_painted(mesh, files)
-    return facing_outward(_in_metres(mesh, scale, files.name))
+    return facing_outward(_in_metres(_without_strays(mesh), scale, files.name))
 
 
 def _surfaces(files: MeshFiles) -> list[tuple[Any, np.ndarray]]:
@@ -112,6 +112,13 @@ def _check_painted(mesh: Mesh, files: MeshFiles) -> None:
             f"{files.name} has no texture or vertex colours, and an object is found by its print; "
             "export it with its texture, or enrol the object from photos"
         )
+
+
+def _without_strays(mesh: Mesh) -> Mesh:
+    """A vertex of no triangle would count in the extent."""
+    used, numbers = np.unique(mesh.triangles, return_inverse=True)
+    triangles = numbers.reshape(-1, 3).astype(np.int32)
+    return replace(mesh, points=mesh.points[used], uv=mesh.uv[used], colours=mesh.colours[used], triangles=triangles)
 
 
 def _in_metres(mesh: Mesh, scale: float | None, name: str) -> Mesh:
