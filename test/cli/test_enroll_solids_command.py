@@ -42,8 +42,9 @@ def test_posed_photos_need_a_calibration_and_are_drawn_from_several_sides(mitd):
     Path("poses.json").write_text(json.dumps(np.array(poses).tolist()))
     assert mitd("enroll", "tea", "round", "front.jpg", "--poses", "poses.json").refused("9 views need 16 each")
     assert mitd("enroll", "tea", "round", "--poses", "poses.json").refused("--camera")  # EXIF would go unchecked
-    matrix = {"rows": 3, "cols": 3, "data": CAMERA.k.ravel().tolist()}
-    Path("camera.yaml").write_text(json.dumps({"image_width": 400, "image_height": 300, "camera_matrix": matrix}))
+    calibration = {"camera_matrix": CAMERA.k.ravel().tolist(), "distortion_coefficients": [0] * 5}
+    sizes = {"image_width": 400, "image_height": 300}
+    Path("camera.yaml").write_text(json.dumps(sizes | {key: {"data": data} for key, data in calibration.items()}))
     assert mitd("enroll", "tea", "round", "--poses", "poses.json", "--camera", "camera.yaml").code == 0
     assert "directions covered: front, right" in mitd("targets", "show", "tea").out
     assert read_image("tea-features.jpg").shape[:2] == (1200, 2400)
