@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from mitd_ros.enrollment.simulation import Face, Viewpoint, observe
-from mitd_ros.vision.alignment.comparison import compare_cells
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule, align_coarse_to_fine
+from mitd_ros.vision.alignment.similarity import compare_cells
 from mitd_ros.vision.alignment.template import make_template
 from mitd_ros.vision.features.repeatability import ALIKE, correct_matches
 from mitd_ros.vision.features.sift import Features, Sift, in_template

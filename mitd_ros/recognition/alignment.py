@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from mitd_ros.recognition.model import Patch
-from mitd_ros.vision.alignment.comparison import Cells, Similarity, measure_similarity
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule, Descent, align_coarse_to_fine
 from mitd_ros.vision.alignment.relief import FLAT, PARALLAX_UNIT, Relief
+from mitd_ros.vision.alignment.similarity import Cells, Similarity, measure_similarity
 from mitd_ros.vision.geometry.homography import area, outline, shift, transform, whole
 from mitd_ros.vision.image.pyramid import Pyramid
 from mitd_ros.vision.image.sampling import pixel_grid

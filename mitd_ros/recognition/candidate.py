@@ -20,7 +20,7 @@ class Candidate:
     rival: Patch | None = None
     """The enrolled look-alike that came nearest to it."""
     repeats: tuple[np.ndarray, ...] = ()
-    """Other places of a repeating print that fit as well, as warps within its unit coordinates."""
+    """The moves to other places that fit as well. See `Repeat`."""
 
     is_outdone: bool = False
     """Whether the frame preferred its rival, which then speaks for its pixels."""

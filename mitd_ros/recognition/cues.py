@@ -9,7 +9,7 @@ from collections.abc import Collection
 import numpy as np
 
 from mitd_ros.recognition.comparison import Comparison
-from mitd_ros.vision.alignment.comparison import Similarity
+from mitd_ros.vision.alignment.similarity import Similarity
 from mitd_ros.vision.difference.blocks import blur, mean, rise, worst
 from mitd_ros.vision.difference.contest import Contest
 

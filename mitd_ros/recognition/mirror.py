@@ -13,7 +13,7 @@ from mitd_ros.vision.image.pyramid import gaussian_pyramid
 from mitd_ros.vision.image.sampling import pixel_grid
 from mitd_ros.vision.retrieval.consensus import hypothesise
 
-_BEYOND_DOUBT = 0.7  # agreement; more costs a millisecond more often, and with as much the print itself tells
+_BEYOND_DOUBT = (0.7, 9.0)  # agreement and significance that no mirror image reaches; more costs 1 ms more often
 _AROUND = 1.7  # times the patch's size, about what matches of it, since the true outline is not the candidate's
 _SIZE, _FEATURES = 200, 200  # of the picture that is searched, in pixels along the side of a square of its area
 _TRIES, _LEAST_INLIERS = 2, 3
@@ -23,7 +23,8 @@ _SCHEDULE = AlignmentSchedule(28, min_agreement=(0.15, 0.15, 0.1))
 def mirror_gain(alignment: Alignment, frame: UndistortedFrame, catalogue: Catalogue) -> float:
     """The significance that a search of the flipped pixels reaches, over that of the alignment."""
     patch, index = alignment.patch, catalogue.index
-    if alignment.descent.agreement > _BEYOND_DOUBT or index is None or not alignment.cells.matched_detail.any():
+    is_sure = alignment.descent.agreement > _BEYOND_DOUBT[0] or alignment.similarity.significance > _BEYOND_DOUBT[1]
+    if is_sure or index is None or not alignment.cells.matched_detail.any():
         return 0.0
     span = _AROUND * abs(area(alignment.corners)) ** 0.5
     size = min(_SIZE, span)

@@ -11,7 +11,7 @@ from mitd_ros.settings import Settings
 from mitd_ros.tracking.box_tracker import model_in
 from mitd_ros.tracking.following import GOOD_AGREEMENT, follow, scan
 from mitd_ros.tracking.track import Track
-from mitd_ros.vision.alignment.comparison import compare_cells
+from mitd_ros.vision.alignment.similarity import compare_cells
 from mitd_ros.vision.alignment.template import make_template
 from mitd_ros.vision.geometry.homography import SQUARE, outline, rectify, region_corners, transform, warp_onto
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mitd_ros.media.scenes import backdrop, expose, paste, picture, place
-from mitd_ros.vision.alignment.comparison import compare_cells
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule, align_coarse_to_fine
+from mitd_ros.vision.alignment.similarity import compare_cells
 from mitd_ros.vision.alignment.template import make_template
 from mitd_ros.vision.geometry.homography import outline, warp_onto, whole
 from mitd_ros.vision.image.pyramid import gaussian_pyramid, to_grey
