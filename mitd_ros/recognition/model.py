@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -87,6 +88,13 @@ class Patch:
     keyframe: Keyframe | None = None
     model: "ObjectModel" = field(init=False, repr=False)
 
+    @cached_property
+    def key_camera(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """(4, 4) from the object to the key camera in its own unit, the inverse, and the object's middle there."""
+        assert self.keyframe is not None
+        to_key = np.diag([1 / self.keyframe.depth] * 3 + [1]) @ self.keyframe.pose
+        return to_key, np.linalg.inv(to_key), to_key[:3] @ (*self.model.middle, 1)
+
 
 class ObjectModel:
     """One enrolled object. Two patches show the same object if their `model` is the same; names are for people.
@@ -104,8 +112,10 @@ class ObjectModel:
         x, y, z = np.ptp(self.bounds, axis=0).tolist()
         self.extent = (x, y, z) if len(points) and (body is None or body.accuracy) else None
         """Metres along the frame's x, y and z; None if its size is not known."""
-        self._keyframes = [(patch, patch.keyframe.pose) for patch in self.patches if patch.keyframe]
-        self._directions = np.array([self.direction(pose) for _, pose in self._keyframes])
+        keyframes = [(patch, patch.keyframe) for patch in self.patches if patch.keyframe]
+        self._keyframes: dict[Patch | None, int] = {patch: row for row, (patch, _) in enumerate(keyframes)}
+        self._keyframe_patches = [patch for patch, _ in keyframes]
+        self._directions = np.array([self.direction(key.pose) for _, key in keyframes])
 
     @property
     def is_solid(self) -> bool:
@@ -118,9 +128,12 @@ class ObjectModel:
 
     def nearest_keyframe(self, pose: np.ndarray, preferred: Patch | None = None) -> Patch:
         """That which saw it from the most similar direction. The `preferred` one stays unless clearly further."""
-        angles = np.arccos((self._directions @ self.direction(pose)).clip(-1, 1)).tolist()
-        patches = [patch for patch, _ in self._keyframes]
-        return min(zip(angles, patches, strict=True), key=lambda pair: pair[0] - _LOYALTY * (pair[1] is preferred))[1]
+        cosines = self._directions @ self.direction(pose)
+        nearest = int(cosines.argmax())
+        if (own := self._keyframes.get(preferred)) is not None:
+            angle, least = (math.acos(min(max(cosines.item(row), -1), 1)) for row in (own, nearest))
+            nearest = own if angle - _LOYALTY < least else nearest
+        return self._keyframe_patches[nearest]
 
     def __repr__(self) -> str:
         return f"<ObjectModel {self.name!r} of {len(self.patches)} patches>"

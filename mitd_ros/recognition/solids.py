@@ -16,6 +16,7 @@ from mitd_ros.vision.image.sampling import pixel_grid
 _NEAR_START = 100  # cells of the level to start at with another keyframe
 _WORSE = 0.8  # of the agreement, below which a nearer keyframe is not taken
 _GRID = np.array([(u, v) for u in (-0.5, 0, 0.5) for v in (-0.5, 0, 0.5)])
+_LAST_ROW = np.eye(4)[3:]
 _TANGENTS = np.array([RIGHT, DOWN, SCALE, PITCH, YAW, ROLL])
 
 
@@ -26,17 +27,13 @@ def _keyframe(patch: Patch) -> Keyframe:
 
 def _relief(patch: Patch, pose: np.ndarray, k: np.ndarray) -> Relief:
     key = _keyframe(patch)
-    rotation = pose[:3, :3] @ key.pose[:3, :3].T
-    motion = np.column_stack([rotation, (pose[:3, 3] - rotation @ key.pose[:3, 3]) / key.depth])
-    pivot = (key.pose[:3, :3] @ patch.model.middle + key.pose[:3, 3]) / key.depth
-    return Relief.at(key.parallaxes, key.rays, pivot, k, motion)
+    _, from_key, pivot = patch.key_camera
+    motion = (pose @ from_key)[:3] / key.depth
+    return Relief(key.parallaxes, key.rays, pivot, np.array(k, float), motion, np.empty(3), np.empty(4))
 
 
 def _pose(patch: Patch, relief: Relief) -> np.ndarray:
-    key, motion = _keyframe(patch), np.eye(4)
-    motion[:3] = relief.pose
-    motion[:3, 3] *= key.depth
-    return motion @ key.pose
+    return np.concatenate([relief.pose * _keyframe(patch).depth, _LAST_ROW]) @ patch.key_camera[0]
 
 
 def pose_from(patch: Patch, warp: np.ndarray, k: np.ndarray, pairs: np.ndarray | None = None) -> np.ndarray:
@@ -56,7 +53,7 @@ def align_keyframe(
     origin: tuple[int, int] = (0, 0),
 ) -> tuple[Alignment | None, int]:
     """As `align`, from a pose. `k` is the whole frame's."""
-    relief = _relief(patch, pose, shift(-origin[0], -origin[1]) @ k)
+    relief = _relief(patch, pose, shift(-origin[0], -origin[1]) @ k if any(origin) else k)
     aligned, work = align(patch, pixels, np.eye(3), schedule, origin, relief)
     if aligned is None:
         return None, work
