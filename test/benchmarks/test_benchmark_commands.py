@@ -96,6 +96,11 @@ def test_every_engine_finds_an_easy_target(labelled):
     assert marks == [(engine, "1 of 1", "0") for engine in ("mitd", "sift", "orb")]
 
 
+def test_a_solid_is_located_by_each_engine():
+    marks = [(row["Engine"], row["Found"], row["Wrong"]) for row in rows("solids", "--frames", 2)[2:5]]
+    assert marks == [(engine, "2 of 2", "0") for engine in ("mitd, tracking", "mitd", "pnp")]
+
+
 def test_scaling_keeps_its_libraries(tmp_path):
     found = rows("scaling", "--frames", 1, "--targets", 2, 21, "--library", tmp_path)
     assert [row["Frame"] for row in found if "Frame" in row][::4] == ["320x240", "3840x2160"]
