@@ -38,7 +38,7 @@ from mitd_ros.vision.image.pyramid import to_grey
 LABEL_NOISE = 0.01  # the share of labels that are taken to be wrong, such as a package with an older design
 RIDGE = 0.5  # on the weights of standardised cues; more fits less and carries over better
 FOLDS = 4
-KEPT = (Reason.ABSENT,)  # it was fitted against chance alignments, of which sets of look-alikes have too few
+KEPT = (Reason.ABSENT, Reason.OUTDONE)  # the sets have too few chance alignments, and too few that only a rival refutes
 _GATHERING = Settings(min_score=0.25)  # low, so that the fit sees both sides of the line
 
 

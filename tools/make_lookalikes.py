@@ -106,6 +106,17 @@ def _colours(picture: np.ndarray, _: Sequence[np.ndarray], rng: Random) -> Famil
     return [picture, *(other for other in (recoloured(picture, rng) for _ in range(3)) if other is not None)]
 
 
+def _bands(picture: np.ndarray, _: Sequence[np.ndarray], rng: Random) -> Family:
+    """A plain band across it, in a colour for each flavour."""
+    height = int(len(picture) * rng.uniform(0.12, 0.35))
+    top, first = int(rng.integers(len(picture) // 10, len(picture) * 9 // 10 - height)), rng.integers(180)
+    family = [picture.copy() for _ in range(3)]
+    for number, member in enumerate(family):
+        hsv = ((first + number * rng.integers(40, 65)) % 180, rng.integers(150, 256), rng.integers(120, 256))
+        member[top : top + height] = cv2.cvtColor(np.array([[hsv]], np.uint8), cv2.COLOR_HSV2BGR)
+    return family
+
+
 def _labels(picture: np.ndarray, _: Sequence[np.ndarray], rng: Random) -> Family:
     where, font = _area(rng, picture.shape, rng.uniform(0.12, 0.25)), int(rng.choice(_FONTS))
     ground, ink = rng.permutation([_colour(rng, 150), _colour(rng, 0, 90)]).tolist()
@@ -172,12 +183,13 @@ KINDS: dict[str, Callable[[np.ndarray, Sequence[np.ndarray], Random], Family]] =
     "prints": _prints,
     "colours": _colours,
     "labels": _labels,
+    "bands": _bands,
     "signs": _signs,
     "boards": _boards,
     "logos": _logos,
     "codes": _codes,
 }
-_OF_PICTURES = ("prints", "colours", "labels")
+_OF_PICTURES = ("prints", "colours", "labels", "bands")
 
 
 def _with_sticker(picture: np.ndarray, rng: Random) -> np.ndarray:

@@ -31,6 +31,7 @@ _BY_REASON = {
         "Under coloured light, or if colour does not matter, enrol it from a grey picture.",
     ),
     Reason.MIRRORED: ("If the camera or the enrolled picture is mirrored, as selfie cameras are, flip it back.",),
+    Reason.OUTDONE: ("If it and {rival} are one object, remove one of them and add its pictures to the other.",),
     Reason.AMBIGUOUS: (
         "Bring the part that tells it from {rival} into view, and nearer.",
         "If the two are one object, remove one of them and add its pictures to the other.",

@@ -23,10 +23,12 @@ _PANEL = 0.25  # of the detail, from which a changed panel counts in full
 _SPOT = 1.2  # blocks, as a sigma: about a stroke of a letter
 _EDGE = (0.25, 0.7)  # of the outline where it differs: from what cover gives by chance to what a bare object gives
 _OTHER_HUE = (0.3, 1.1)  # tolerances
+_OTHER_GROUND = (0.8, 1.6)  # the same, where nothing but colour tells cover and shadow from print
 _MARK = (-0.27, -0.17)  # less the matched share of the area: from what a hidden target shows to what a logo covers
 _PRINT_ZNCC = (0.9, 0.96)
 _MIRRORED = (1.15, 1.7)  # gains; less refuses symmetric facades
 _UNDECIDED = (0.6, 0.95)  # preferences
+_CONTRADICTED = (1.3, 1.6)  # preferences; cover gives about 1
 _NO_CONTEST = 1.5  # beyond this a ratio says nothing new
 
 
@@ -109,14 +111,19 @@ def _print_cues(comparison: Comparison) -> Evidence:
 
 
 def _colour_cues(comparison: Comparison) -> Evidence:
-    """Only where the detail matches, since cover has other colours too. All are 0 without colour."""
+    """Only where the detail matches or both are plain, since cover has other colours too. All are 0 without colour."""
     if not (chroma := comparison.chroma):
-        return dict.fromkeys(("has_colour", "other_hue", "worst_other_hue", "colourless"), 0.0)
+        return dict.fromkeys(("has_colour", "other_hue", "worst_other_hue", "other_ground", "colourless"), 0.0)
     weights, other = comparison.structure.inliers * comparison.same_print, rise(chroma.hue, *_OTHER_HUE)
+    structure = comparison.structure
+    plain = (
+        (1 - structure.printed) * (1 - structure.textured) * comparison.occlusion.between * (1 - comparison.tone.glare)
+    )
     return {
         "has_colour": 1.0,
         "other_hue": math.sqrt(mean(other, weights)),
         "worst_other_hue": math.sqrt(worst(other * weights)),
+        "other_ground": math.sqrt(mean(rise(chroma.hue, *_OTHER_GROUND) * plain, structure.valid)),
         "colourless": math.sqrt(_ramp(-chroma.saturation, -0.5, 0.3)),
     }
 
@@ -138,6 +145,7 @@ def _rival_cues(contests: Collection[Contest]) -> Evidence:
         "has_rival": float(bool(contests)),
         "rival_preference": largest([contest.preference for contest in contests]),
         "undecided": _ramp(max((contest.preference for contest in contests), default=0), *_UNDECIDED),
+        "contradicted": _ramp(max((contest.preference for contest in contests), default=0), *_CONTRADICTED),
         "distinctive_residual": largest([contest.residual for contest in contests]),
         "distinctive_overprint": largest([contest.overprint for contest in contests]),
     }

@@ -21,7 +21,7 @@ _TIE = 0.03  # of agreement; less trusts noise to place a repeating print, more 
 _SLACK = 0.15  # by which a repeat may fit a frame better than it fits its own template
 _MOST_MOVES = 8
 _PARTLY = 0.5  # the agreement below which a solid counts as partly hidden
-_AS_MUCH = 0.93  # of the significance; the same print in another keyframe varies by this
+_AS_MUCH, _AS_WELL = 0.93, 0.87  # of significance and of agreement; the same print in another keyframe varies by this
 
 
 def _share(warp: np.ndarray) -> float:
@@ -62,24 +62,33 @@ def _is_partly_seen(alignment: Alignment) -> bool:
     return alignment.pose is not None and alignment.descent.agreement < _PARTLY
 
 
-def _ties(best: Alignment, other: Alignment) -> bool:
-    """Cover counts against the pose that would show more, so under cover only what matches can decide."""
-    as_much = other.similarity.significance > _AS_MUCH * best.similarity.significance
-    return other.merit > best.merit - _TIE or (_is_partly_seen(best) and as_much)
+def ties(best: Alignment, other: Alignment) -> bool:
+    """Whether the frame leaves the choice open. Two keyframes of one print fit it less alike than two periods do.
+
+    Cover counts against the pose that would show more, so under cover only what matches can decide.
+    """
+    if best.pose is None:
+        return other.merit > best.merit - _TIE
+    if _is_partly_seen(best):
+        return (
+            other.merit > best.merit - _TIE or other.similarity.significance > _AS_MUCH * best.similarity.significance
+        )
+    return other.descent.agreement > _AS_WELL * best.descent.agreement
 
 
 def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignment, tuple[np.ndarray, ...]]:
     """Climb from one period to the next while that fits better. Also gives the places that tie with the last."""
+    passed: list[Alignment] = []
     for _ in range(_MOST_MOVES):
         agreement, own = alignment.descent.agreement, alignment.merit
         moves = [repeat.warp for repeat in alignment.patch.repeats if repeat.agreement + _SLACK > agreement]
         if _is_partly_seen(alignment):
             moves.append(reversal(alignment))
         moved = (realign(alignment, frame, FROM_NEARBY, move) for move in moves)
-        others = [other for other in moved if other and not other.coincides(alignment)]
+        others = [other for other in (*moved, *passed) if other and not other.coincides(alignment)]
         best = max(others, key=lambda other: other.merit, default=None)
-        if best is None or best.merit < own + _TIE / 3:
+        if best is None or best.merit < own + _TIE / 3 or (best.pose is not None and ties(best, alignment)):
             break
-        alignment = best
-    ties = (placement_of(other) for other in others if other is not alignment and _ties(alignment, other))
-    return alignment, tuple(np.linalg.solve(placement_of(alignment), place) for place in ties)
+        alignment, passed = best, [alignment]
+    tied = (placement_of(other) for other in others if other is not alignment and ties(alignment, other))
+    return alignment, tuple(np.linalg.solve(placement_of(alignment), place) for place in tied)

@@ -10,7 +10,8 @@ from mitd_ros.recognition.candidate import Candidate
 from mitd_ros.recognition.instance import Instance, are_faces_of_one
 from mitd_ros.vision.geometry.homography import overlap
 
-_HOLD = 0.03  # of agreement: more steadies a track, and delays its correction
+_HOLD, _HOLD_SOLID = 0.03, 0.15  # of merit: more steadies a track, and delays its correction
+_OUTDONE = 0.2  # grey values cannot tell look-alikes apart, so the one that the frame prefers goes first
 _PLACED = 1e-3  # settles a tie between one picture that is enrolled with a size and without
 _RELIEF_OVERLAP, _RELIEF_AGREEMENT = 0.2, 0.5  # of two planes of one building; more and less report it twice
 
@@ -59,7 +60,8 @@ def suppress(found: Sequence[Candidate], held: Sequence[Candidate] = ()) -> list
 
     def merit(candidate: Candidate) -> float:
         alignment = candidate.alignment
-        return alignment.merit + _HOLD * (candidate in held) + _PLACED * bool(alignment.patch.placement)
+        hold = (_HOLD if alignment.pose is None else _HOLD_SOLID) * (candidate in held)
+        return alignment.merit + hold + _PLACED * bool(alignment.patch.placement) - _OUTDONE * candidate.is_outdone
 
     instances: list[Instance] = []
     for candidate in sorted([*held, *found], key=merit, reverse=True):

@@ -25,6 +25,7 @@ class Reason(Enum):
     OTHER_LAYOUT = "it has the target's colours, with other print"
     OTHER_COLOUR = "its colours differ"
     MIRRORED = "its mirror image fits better"
+    OUTDONE = "an enrolled look-alike fits better"
     AMBIGUOUS = "the part that tells it from another enrolled target is hidden, too small or not its own"
 
 

@@ -42,9 +42,9 @@ class Identity:
         """Later frames are compared with `followed`, since a coarser level agrees more."""
         seen, like = judged.alignment, followed or judged.alignment
         is_certain = self.is_certain or (seen.cells.zncc.size >= _NEAR and seen.is_whole)
-        return Identity(
-            0.0, area(like.corners), like.descent.agreement, judged.verdict.identity, judged.repeats, is_certain
-        )
+        is_settled = seen.pose is not None and self.age < math.inf and not self.repeats  # a solid cannot flip unseen
+        repeats = () if is_settled else judged.repeats
+        return Identity(0.0, area(like.corners), like.descent.agreement, judged.verdict.identity, repeats, is_certain)
 
     def lent_to(self, followed: Candidate) -> Candidate:
         """A followed candidate with what was last found of its identity."""

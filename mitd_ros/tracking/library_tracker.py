@@ -20,7 +20,6 @@ from mitd_ros.tracking.step import Step
 from mitd_ros.tracking.tile_scheduler import TileScheduler
 from mitd_ros.tracking.track import Track
 
-_CONTRADICTED = 1.2  # the cue `rival_preference` from which no track keeps its name; cover gives about 1
 _LONG_GAP = 1.0  # seconds between frames after which a held track is not looked for elsewhere, whatever `memory` is
 
 
@@ -94,11 +93,9 @@ class LibraryTracker:
                     renamed = self._start(rival, step, track.id)
                     renamed.has_copies, renamed.drift = track.has_copies, track.drift
                     yield rival, renamed
-            elif rivals and own.evidence["rival_preference"] > _CONTRADICTED:
-                continue
             elif own.is_accepted:
                 track.identity = identity.renewed(own, candidate.alignment)
-                yield own, track
+                yield replace(own, repeats=track.identity.repeats), track
             elif (
                 track.held and not own.verdict.is_present and identity.chance >= step.settings.min_score
             ):  # too blurred to tell
