@@ -19,9 +19,10 @@ _SAME_PLACE = 0.08  # unit lengths
 _LEAST_AGREEMENT = 0.2
 _TIE = 0.03  # of agreement; less trusts noise to place a repeating print, more widens its covariance needlessly
 _SLACK = 0.15  # by which a repeat may fit a frame better than it fits its own template
+_SOLID_SLACK = 0.45  # the same of a solid, whose keyframe also has faces that the frame may not show
 _MOST_MOVES = 8
 _PARTLY = 0.5  # the agreement below which a solid counts as partly hidden
-_AS_MUCH, _AS_WELL = 0.93, 0.87  # of significance and of agreement; the same print in another keyframe varies by this
+_AS_MUCH, _AS_WELL = 0.93, 0.84  # of significance and of agreement; the same print in another keyframe varies by this
 
 
 def _share(warp: np.ndarray) -> float:
@@ -80,14 +81,14 @@ def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignmen
     """Climb from one period to the next while that fits better. Also gives the places that tie with the last."""
     passed: list[Alignment] = []
     for _ in range(_MOST_MOVES):
-        agreement, own = alignment.descent.agreement, alignment.merit
-        moves = [repeat.warp for repeat in alignment.patch.repeats if repeat.agreement + _SLACK > agreement]
+        least = alignment.descent.agreement - (_SLACK if alignment.pose is None else _SOLID_SLACK)
+        moves = [repeat.warp for repeat in alignment.patch.repeats if repeat.agreement > least]
         if _is_partly_seen(alignment):
             moves.append(reversal(alignment))
         moved = (realign(alignment, frame, FROM_NEARBY, move) for move in moves)
         others = [other for other in (*moved, *passed) if other and not other.coincides(alignment)]
         best = max(others, key=lambda other: other.merit, default=None)
-        if best is None or best.merit < own + _TIE / 3 or (best.pose is not None and ties(best, alignment)):
+        if best is None or best.merit < alignment.merit + _TIE / 3 or (best.pose is not None and ties(best, alignment)):
             break
         alignment, passed = best, [alignment]
     tied = (placement_of(other) for other in others if other is not alignment and ties(alignment, other))
