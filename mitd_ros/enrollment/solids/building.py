@@ -10,6 +10,7 @@ from mitd_ros.enrollment.outcome import Enrolled, Progress
 from mitd_ros.enrollment.report import EnrollmentReport, ViewUse
 from mitd_ros.enrollment.solids.depth_view import DepthView
 from mitd_ros.enrollment.solids.directions import coverage
+from mitd_ros.enrollment.solids.hull import exact_hull, observed_hull
 from mitd_ros.enrollment.solids.loose_sides import with_loose_sides
 from mitd_ros.enrollment.solids.meshes.mesh import Mesh
 from mitd_ros.enrollment.solids.meshes.orientation import facing_directions
@@ -22,7 +23,7 @@ from mitd_ros.enrollment.solids.training import learn_solid
 from mitd_ros.enrollment.sources import Sources
 from mitd_ros.errors import EnrollmentError
 from mitd_ros.recognition.catalogue import LearntObject
-from mitd_ros.recognition.model import Accuracy
+from mitd_ros.recognition.model import Accuracy, Body
 
 _OF_MESH = Accuracy(angle=np.radians(0.1), scale=0.002)
 _OF_GIVEN_POSES = Accuracy(angle=np.radians(0.2), scale=0.005)
@@ -46,9 +47,9 @@ def build(name: str, sources: Sources) -> Built:
         views = views_all_round(solid) if solid else []
         if not views:
             raise EnrollmentError(f"the mesh of {name!r} shows no surface from any side")
-        return Built(*learn_solid(name, views, _OF_MESH), views, [])
+        return Built(*learn_solid(name, views, Body(exact_hull(views), _OF_MESH)), views, [])
     views = depth_views(sources.views, solid)
-    learnt, total = learn_solid(name, views, _accuracy(solid))
+    learnt, total = learn_solid(name, views, Body(observed_hull(views), _accuracy(solid)))
     unjoined = {number: view for number, view in enumerate(sources.views) if solid.poses[number] is None}
     learnt, sides = with_loose_sides(learnt, unjoined)
     return Built(learnt, total, views, sides)

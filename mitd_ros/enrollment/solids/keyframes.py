@@ -16,7 +16,6 @@ from mitd_ros.vision.image.sampling import pixel_grid
 
 _STEEPEST = 5.0  # the tangent of a slant, about 79 degrees; steeper surface soon turns away, and its print is smeared
 _FEWEST_PIXELS = 600
-_POINTS = 4  # pixels between the surface points that outline a solid
 _PROBE = 100.0  # pixels either side of a view's middle, at which its rays are taken
 
 
@@ -34,15 +33,6 @@ class KeyView(NamedTuple):
 
 def _rays_of(pixels: np.ndarray, k: np.ndarray) -> np.ndarray:
     return np.column_stack([transform(np.linalg.inv(k), pixels), np.ones(len(pixels))])
-
-
-def surface_points(view: DepthView) -> np.ndarray:
-    """(n, 3) in the object's frame: a grid over it, and all of its outline."""
-    chosen = cv2.morphologyEx(np.uint8(1) * (view.depth > 0), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    chosen[::_POINTS, ::_POINTS] = 1
-    rows, columns = np.nonzero(chosen * view.depth)
-    points = _rays_of(np.column_stack([columns, rows]), view.k) * view.depth[rows, columns, None]
-    return (points - view.pose[:3, 3]) @ view.pose[:3, :3]
 
 
 def _looking_at(pixels: np.ndarray, k: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ import numpy as np
 from mitd_ros.enrollment.stereo.crops import Crops
 from mitd_ros.enrollment.stereo.grid import Grid, dilate, heaviest_component, regularise
 from mitd_ros.enrollment.stereo.masks import spread
+from mitd_ros.enrollment.stereo.outlines import carve
 from mitd_ros.enrollment.stereo.projection import mean_over_views, render_depths, signed_distances
 from mitd_ros.enrollment.stereo.segmentation import NO_SURFACE, Segmentation, in_hull, segment
 from mitd_ros.enrollment.stereo.silhouettes import Silhouettes
@@ -41,7 +42,7 @@ def fuse(crops: Crops, surfels: Surfels, views: np.ndarray) -> np.ndarray:
         masks = spread(render_depths(crops, grid, field, 2) > 0, 2, crops.grey.shape)
         grid = Grid.around(grid.centres()[field > 0], 4 * grid.voxel, count)
         field = _solve(crops, surfels, parts, silhouettes.from_masks(masks), grid)
-    return render_depths(crops, grid, field)
+    return render_depths(crops, grid, carve(crops, views, grid, field))
 
 
 def _first_grid(crops: Crops, surfels: Surfels, parts: Segmentation) -> Grid:
