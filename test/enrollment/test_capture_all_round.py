@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from turned_objects import box_frame, can_frame, wall
 
-from mitd_ros import Camera, Capture, Library
+from mitd_ros import Camera, Capture, Detector, Library
 from mitd_ros.media.scenes import DEMO_K, expose
 from mitd_ros.media.solid_scenes import carton_faces, face_corners, paste_carton, turned_pose
 
@@ -46,8 +46,16 @@ def test_a_can_is_captured_all_round_and_reconstructed(tmp_path):
     report = Library(tmp_path).enroll("can", capture.views, regions=capture.regions, camera=capture.camera, width=0.1)
     assert report.is_solid
     assert "unused" not in {use.role for use in report.views}
-    assert report.extent[0] == pytest.approx(0.1, rel=0.1)
+    assert report.extent == pytest.approx((0.1, 0.1, 0.1), abs=0.003)
     assert "front, right, back, left" in report.directions
+
+
+def test_a_can_first_seen_from_above_stands_upright_and_has_its_measured_height(tmp_path):
+    views, library = [can(turn) for turn in range(0, 360, 15)], Library(tmp_path)
+    report = library.enroll("can", views, regions=[(223, 133, 194, 236), *[None] * 23], camera=CAMERA, height=0.1)
+    assert report.extent == pytest.approx((0.1, 0.1, 0.1), abs=0.004)
+    (found,) = Detector(library).detect(views[0], CAMERA)
+    np.testing.assert_allclose(found.pose[:3, :3], turned_pose(0)[:3, :3], atol=0.03)
 
 
 def test_a_thin_box_is_followed_over_its_narrow_side_without_a_calibration():

@@ -107,6 +107,7 @@ def test_views_with_poses(rig):
     views = [View(image=image_message(frame(pose))) for pose in poses]
     views[0].region = [210.0, 110.0, 220.0, 265.0]
     report = enroll(rig, views=views, poses=[*map(pose_message, poses)], camera_info=INFO)
+    np.testing.assert_allclose(report.extent, CARTON_SIZE, atol=0.004)
     (found,) = Detector(Library(rig.library)).detect(frame(turned_pose(50)), CAMERA)
     np.testing.assert_allclose(found.pose, turned_pose(50), atol=0.01)
     assert 0 < report.residual < 2
@@ -131,7 +132,7 @@ def test_capture_from_four_corners_says_what_is_missing(rig):
     answer = rig.result(outcome, "the result").result
     assert (feedback[0].missing[:3], feedback[-1].missing) == (["right", "back", "left"], ["top", "bottom"])
     assert answer.report.is_solid, answer.message
-    np.testing.assert_allclose(answer.report.extent[::2], CARTON_SIZE[::2], atol=0.01)
+    np.testing.assert_allclose(answer.report.extent, CARTON_SIZE, atol=0.003)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from mitd_ros.enrollment.outcome import Enrolled, Progress
 from mitd_ros.enrollment.report import EnrollmentReport, ViewUse
 from mitd_ros.enrollment.solids.depth_view import DepthView
 from mitd_ros.enrollment.solids.directions import coverage
-from mitd_ros.enrollment.solids.hull import exact_hull, observed_hull
+from mitd_ros.enrollment.solids.hull import all_points, faced_points, outermost
 from mitd_ros.enrollment.solids.loose_sides import with_loose_sides
 from mitd_ros.enrollment.solids.meshes.mesh import Mesh
 from mitd_ros.enrollment.solids.meshes.orientation import facing_directions
@@ -47,9 +47,9 @@ def build(name: str, sources: Sources) -> Built:
         views = views_all_round(solid) if solid else []
         if not views:
             raise EnrollmentError(f"the mesh of {name!r} shows no surface from any side")
-        return Built(*learn_solid(name, views, Body(exact_hull(views), _OF_MESH)), views, [])
+        return Built(*learn_solid(name, views, Body(outermost(all_points(views)), _OF_MESH)), views, [])
     views = depth_views(sources.views, solid)
-    learnt, total = learn_solid(name, views, Body(observed_hull(views), _accuracy(solid)))
+    learnt, total = learn_solid(name, views, Body(outermost(faced_points(views)), _accuracy(solid)))
     unjoined = {number: view for number, view in enumerate(sources.views) if solid.poses[number] is None}
     learnt, sides = with_loose_sides(learnt, unjoined)
     return Built(learnt, total, views, sides)

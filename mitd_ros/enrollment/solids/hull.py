@@ -14,17 +14,29 @@ _NORMAL_REACH = 3  # pixels either side of a point, over which its slant is take
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
-def exact_hull(views: Sequence[DepthView]) -> np.ndarray:
-    """(n, 3) in the object's frame, from depths that are all true."""
-    return _outermost(np.concatenate([_in_object_frame(view, _samples(view.depth > 0)) for view in views]))
+def all_points(views: Sequence[DepthView]) -> np.ndarray:
+    """(n, 3) on the surface, in the object's frame, from depths that are all true."""
+    return np.concatenate([_in_object_frame(view, _samples(view.depth > 0)) for view in views])
 
 
-def observed_hull(views: Sequence[DepthView]) -> np.ndarray:
+def faced_points(views: Sequence[DepthView]) -> np.ndarray:
     """The same from reconstructed depths, which count only where a view faces the surface.
 
     A side that no camera faced ends wherever the outlines let it: under an object seen from above hangs a cone.
     """
-    return _outermost(np.concatenate([_in_object_frame(view, _faced_samples(view)) for view in views]))
+    return np.concatenate([_in_object_frame(view, _faced_samples(view)) for view in views])
+
+
+def outermost(points: np.ndarray) -> np.ndarray:
+    """Those of `points` that are furthest in evenly spread directions, and along the axes."""
+    steps = np.arange(_DIRECTIONS)
+    heights, angles = (steps + 0.5) * 2 / _DIRECTIONS - 1, steps * np.pi * (3 - 5**0.5)
+    rings = np.sqrt(1 - heights**2)
+    directions = np.vstack(
+        [np.column_stack([rings * np.cos(angles), rings * np.sin(angles), heights]), np.eye(3), -np.eye(3)]
+    )
+    centred = (points - points.mean(0)).astype(np.float32)
+    return points[np.unique([(centred @ direction).argmax() for direction in directions.astype(np.float32)])]
 
 
 def _samples(mask: np.ndarray) -> np.ndarray:
@@ -59,15 +71,3 @@ def _rays(pixels: np.ndarray, k: np.ndarray) -> np.ndarray:
 def _in_object_frame(view: DepthView, pixels: np.ndarray) -> np.ndarray:
     points = _rays(pixels, view.k) * view.depth[pixels[:, 1], pixels[:, 0], None]
     return (points - view.pose[:3, 3]) @ view.pose[:3, :3]
-
-
-def _outermost(points: np.ndarray) -> np.ndarray:
-    """In evenly spread directions, and along the axes."""
-    steps = np.arange(_DIRECTIONS)
-    heights, angles = (steps + 0.5) * 2 / _DIRECTIONS - 1, steps * np.pi * (3 - 5**0.5)
-    rings = np.sqrt(1 - heights**2)
-    directions = np.vstack(
-        [np.column_stack([rings * np.cos(angles), rings * np.sin(angles), heights]), np.eye(3), -np.eye(3)]
-    )
-    centred = (points - points.mean(0)).astype(np.float32)
-    return points[np.unique([(centred @ direction).argmax() for direction in directions.astype(np.float32)])]

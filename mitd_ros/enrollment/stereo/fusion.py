@@ -16,7 +16,7 @@ from mitd_ros.errors import EnrollmentError
 # Voxels in each round; a round learns its colours from the outline of the last. More keep thin parts and sharp edges.
 VOXELS = (100_000, 150_000, 400_000)
 # Voxels each side of a surfel that it speaks for. More averages out noise, and swells thin parts.
-TRUNCATION = 2.0
+TRUNCATION = 1.5
 # The weights of stereo and of the silhouettes against the surface's area. More keeps detail, and noise.
 STEREO_WEIGHT, SILHOUETTE_WEIGHT = 6.0, 0.4
 # Log odds that a voxel needs to be filled. More drops background of the object's colour, and plain parts with it.

@@ -14,7 +14,7 @@ from mitd_ros.enrollment.stereo.projection import mean_over_views, render_depths
 REACH = 5
 # The share of views that must see past a place to empty it. An edge is on the outline in up to half of them.
 # Less lets a few outlines that snapped to the print bite into the object.
-MIN_SEEING_PAST = 0.2
+MIN_SEEING_PAST = 0.15
 _SQUARE = np.ones((3, 3), np.uint8)
 
 

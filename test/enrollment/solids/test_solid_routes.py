@@ -8,7 +8,9 @@ from solid_sources import CAMERA, EXTENT, SIZES, carton, detect, error, faces, f
 from mitd_ros import Camera, Detector, EnrollmentError, Library
 from mitd_ros.enrollment.solids.meshes.packages import can_mesh, carton_mesh
 from mitd_ros.enrollment.solids.meshes.rendering import render
+from mitd_ros.enrollment.solids.photos.photo_set import Measure
 from mitd_ros.enrollment.solids.photos.reference_face import reference_face
+from mitd_ros.enrollment.solids.photos.scaling import metric_scale
 from mitd_ros.enrollment.solids.photos.upright import vertical
 from mitd_ros.media.scenes import backdrop, picture
 from mitd_ros.vision.geometry.homography import box_corners
@@ -21,6 +23,10 @@ FRONT_CENTRE = (0, 0, SIZES["depth"] / 2)
 @pytest.fixture
 def library(tmp_path):
     return Library(tmp_path)
+
+
+def seen_at(pose, mesh):
+    return mesh.points @ pose[:3, :3].T + pose[:3, 3]
 
 
 def test_a_can_is_located_in_its_own_frame_and_takes_no_views(library):
@@ -65,7 +71,8 @@ def test_photos_all_round_join_and_are_extended(library):
 
 def test_one_length_gives_the_scale_and_the_front_the_frame(library, tmp_path):
     report = library.enroll("tea", PHOTOS, regions=first_only(BOXES), camera=CAMERA, height=SIZES["height"])
-    assert report.extent == pytest.approx(EXTENT, abs=0.012) and report.residual < 0.5
+    assert report.extent == pytest.approx(EXTENT, abs=0.01) and report.residual < 0.5
+    assert report.extent[:2] == pytest.approx(EXTENT[:2], rel=0.03)  # the back is seen only at the end, and is grey
     (found,) = detect(library, pose_at(130))
     assert np.less(error(found.pose, pose_at(130), FRONT_CENTRE), (1.5, 0.008)).all()
     shutil.rmtree(tmp_path / ".cache")
@@ -132,7 +139,8 @@ def test_the_first_size_belongs_to_the_added_view(library):
 def test_four_corners_give_the_frame_of_a_face_at_an_angle():
     front, pose = carton_mesh(faces("front"), **SIZES), pose_at(35, 25)
     corners = CAMERA.project(front.points[[0, 3, 2, 1]] @ pose[:3, :3].T + pose[:3, 3])
-    face = reference_face(render(front, pose, CAMERA.k, PHOTOS[0])[1], CAMERA.k, corners, is_box=False)
+    depth = render(front, pose, CAMERA.k, PHOTOS[0])[1]
+    face = reference_face(depth, CAMERA.k, corners, seen_at(pose, front), is_box=False)
     assert face.size == pytest.approx(EXTENT[:2], rel=0.002)
     assert np.less(error(face.pose, pose, FRONT_CENTRE), (0.1, 0.0005)).all()
 
@@ -141,7 +149,18 @@ def test_a_box_from_above_still_measures_the_upright_height():
     poses = [pose_at(azimuth, 25) for azimuth in range(0, 180, 15)]
     depth = render(carton(), poses[0], CAMERA.k, PHOTOS[0])[1]
     corners = box_corners(*cv2.boundingRect(np.uint8(depth > 0)))
-    face = reference_face(depth, CAMERA.k, corners, is_box=True, up=vertical(poses, poses[0]))
+    face = reference_face(depth, CAMERA.k, corners, seen_at(poses[0], carton()), is_box=True, up=vertical(poses, poses[0]))
     assert face.size == pytest.approx(EXTENT[:2], rel=0.03)
     assert np.less(error(face.pose, poses[0], FRONT_CENTRE), (0.5, 0.002)).all()
     assert vertical(poses[:2], poses[0]) is None
+
+
+@pytest.mark.parametrize(("spanned", "words"), [(0.8, "spans only"), (1.2, "taken for all of it")])
+def test_a_shape_that_does_not_fit_its_box_asks_for_a_check_of_the_size(spanned, words):
+    front, pose = carton_mesh(faces("front"), **SIZES), pose_at(0, 0)
+    depth = render(front, pose, CAMERA.k, PHOTOS[0])[1]
+    corners = box_corners(*cv2.boundingRect(np.uint8(depth > 0)))
+    face = reference_face(depth, CAMERA.k, corners, seen_at(pose, front) * (1, spanned, 1), is_box=True)
+    scale, assumed = metric_scale(face, Measure(view=0, width=None, height=SIZES["height"]))
+    assert scale == pytest.approx(1 / max(spanned, 1), rel=0.02)
+    assert "CHECK THE SIZE" in assumed and words in assumed

@@ -1,5 +1,6 @@
 """Where the face lies that a view's region marks, which gives a recovered shape its frame and its scale."""
 
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -10,8 +11,7 @@ from mitd_ros.errors import EnrollmentError
 _ON_PLANE = 0.015  # of the visible surface's diagonal
 _FLAT_SHARE = 0.6  # of the surface within a box that must lie in one plane for that to be the face
 _FRONTAL = np.cos(np.radians(30))  # a box's plane that is tilted more is not what the box was drawn for
-_EDGE_SHARE = 1  # percent of the surface, nearest to an edge of the box, that gives that edge its depth
-_MIDDLE_SHARE = 5  # the same for the centre
+_MIDDLE_SHARE = 5  # percent of the surface, nearest to the centre, that gives the origin its depth
 _PLANE_TRIALS, _MOST_POINTS, _FEWEST_POINTS = 100, 4000, 50
 
 
@@ -21,18 +21,20 @@ class ReferenceFace(NamedTuple):
     size: np.ndarray
     """The width and height that the region spans, in the depth's unit."""
     filled: np.ndarray
-    """The shares of those that the recovered surface spans."""
+    """The shares of those that the recovered shape spans; over 1 if it reaches out of the box."""
 
 
 def reference_face(
-    depth: np.ndarray, k: np.ndarray, corners: np.ndarray, *, is_box: bool, up: np.ndarray | None = None
+    depth: np.ndarray, k: np.ndarray, corners: np.ndarray, surface: np.ndarray, *, is_box: bool, up: np.ndarray | None = None
 ) -> ReferenceFace:
-    """A box touches the object's outline. Other corners are those of a flat face. `up` is the object's, if known."""
+    """A box touches the object's outline. Other corners are those of a flat face.
+
+    Points (n, 3) on the whole object's `surface` and its `up`, if that is known, are in the camera's frame.
+    """
     inside = cv2.fillConvexPoly(np.zeros(depth.shape, np.uint8), np.rint(corners).astype(np.int32), (1,))
     pixels = np.argwhere(inside * depth > 0)[:, ::-1]
     if len(pixels) < _FEWEST_POINTS:
         raise EnrollmentError("the shape that was recovered lies outside the region; mark the object itself")
-    filled = (np.ptp(pixels, axis=0) + 1) / np.ptp(corners, axis=0)
     points = _rays(pixels, k) * depth[pixels[:, 1], pixels[:, 0], None]
     normal, offset, share = _main_plane(points)
     if not is_box:
@@ -44,33 +46,30 @@ def reference_face(
         axes = _axes(np.array([1.0, 0, 0]), outward)
     else:
         axes = _axes(np.cross(up, outward), _unit(outward - up * (up @ outward)))
-    centre, size = _spanned(points @ axes, _box_edges(pixels, points, k, corners) @ axes)
-    return ReferenceFace(_pose(axes, axes @ centre), size, filled)
-
-
-def _spanned(points: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The centre on the surface, and the width and height, of what a box holds. All is along the face's axes.
-
-    What touches the box need not be outermost, and the outermost depths are often strays, so the two meet halfway.
-    """
-    touching = edges[[(0, 1), (2, 3)], (0, 1)]
-    outermost = np.array([np.minimum(points.min(0)[:2], touching[0]), np.maximum(points.max(0)[:2], touching[1])])
-    low, high = (touching + outermost) / 2
+    points = points @ axes
+    (low, high), filled = _spanned(surface @ axes, _rays(corners, k) @ axes)
     distances = np.linalg.norm(points[:, :2] - (low + high) / 2, axis=1)
     front = np.median(points[distances <= np.percentile(distances, _MIDDLE_SHARE), 2])
-    return np.array([*(low + high) / 2, front]), high - low
+    return ReferenceFace(_pose(axes, axes @ (*(low + high) / 2, front)), high - low, filled)
 
 
-def _box_edges(pixels: np.ndarray, points: np.ndarray, k: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """Where the object touches the left, bottom, right and top of its box. The depth map rounds off tips."""
-    touching = []
-    for axis, sign in ((0, -1), (1, 1), (0, 1), (1, -1)):
-        reach = sign * pixels[:, axis]
-        outermost = reach >= np.percentile(reach, 100 - _EDGE_SHARE)
-        pixel = np.median(pixels[outermost], axis=0)
-        pixel[axis] = sign * (sign * corners[:, axis]).max()
-        touching.append(_rays(pixel[None], k)[0] * np.median(points[outermost, 2]))
-    return np.array(touching)
+def _spanned(surface: np.ndarray, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and highest x and y of what a box holds, and the shares of the box that the surface spans.
+
+    They are the surface's own, except at a side that not even its bounding box reaches: there it lacks a plain part.
+    """
+    bounds, gaps = np.array([surface.min(0), surface.max(0)]), _gaps(surface, rays)
+    is_short = _gaps(np.array(list(product(*bounds.T))), rays) > 0
+    spans = np.ptp(bounds[:, :2], axis=0)
+    return bounds[:, :2] + gaps * is_short * [[-1], [1]], spans / (spans + gaps.sum(0))
+
+
+def _gaps(surface: np.ndarray, rays: np.ndarray) -> np.ndarray:
+    """How far the surface could move [[left, down], [right, up]] until it touches the box with these corner `rays`."""
+    inward = np.cross(rays, np.roll(rays, -1, axis=0))
+    inward *= np.sign(inward @ rays.mean(0))[:, None]
+    sides = np.array([inward[:, :2].argmax(0), inward[:, :2].argmin(0)])
+    return (surface @ inward.T).min(0)[sides] / np.abs(inward[sides, (0, 1)])
 
 
 def _between_corners(corners: np.ndarray, normal: np.ndarray) -> ReferenceFace:

@@ -7,7 +7,7 @@ from mitd_ros.enrollment.solids.photos.reference_face import ReferenceFace
 from mitd_ros.errors import EnrollmentError
 
 _MOST_DISAGREEMENT = 1.15  # between the scales from a width and from a height
-_FILLED = 0.9  # of a tight box's side that the recovered surface spans at least
+_FILLED, _OVERFILLED = 0.9, 1.1  # of a tight box's side, what the recovered shape spans at least and at most
 
 
 def metric_scale(face: ReferenceFace, measure: Measure) -> tuple[float, str]:
@@ -25,4 +25,6 @@ def metric_scale(face: ReferenceFace, measure: Measure) -> tuple[float, str]:
         words += (
             f". CHECK THE SIZE: the shape spans only {filled:.0%} of it, which is right only if a plain part is missing"
         )
+    elif (filled := face.filled[list(given)].max()) > _OVERFILLED:
+        words += f". CHECK THE SIZE: the shape spans {filled:.0%} of the region, and the length was taken for all of it"
     return float(scales.mean()), words

@@ -8,6 +8,8 @@ import numpy as np
 
 from mitd_ros.enrollment.outcome import Progress, stage
 from mitd_ros.enrollment.sfm import CalibrationMismatchError, Recovery, recover_poses
+from mitd_ros.enrollment.solids.depth_view import DepthView
+from mitd_ros.enrollment.solids.hull import faced_points
 from mitd_ros.enrollment.solids.photos.photo_set import NotJoinedError, PhotoSet, is_box
 from mitd_ros.enrollment.solids.photos.reconstruction import Reconstruction
 from mitd_ros.enrollment.solids.photos.reference_face import ReferenceFace, reference_face
@@ -36,6 +38,15 @@ class Shaped(NamedTuple):
     residual: float
     """In the pixels of the views as they were given."""
     assumed: str
+
+
+class _Recovered(NamedTuple):
+    """In the frame and the unit that joining the views happened to give."""
+
+    k: np.ndarray
+    poses: dict[int, np.ndarray]
+    shape: Shape
+    surface: np.ndarray
 
 
 def reconstruct(photos: PhotoSet, progress: Progress) -> Shaped:
@@ -78,7 +89,12 @@ def _unposed(photos: PhotoSet, copies: WorkingCopies, progress: Progress) -> Sha
     left_out |= {list(poses)[index]: why for index, why in shape.left_out.items()}
     depths = dict(zip(poses, shape.depths, strict=True))
     in_order = Shape([depths.get(number) for number in range(len(views))], left_out, shape.residual)
-    return _in_target_frame(photos, copies, recovery.k, poses, in_order)
+    seen = [
+        DepthView(images[number], depth, recovery.k, poses[number], number, copies.from_view)
+        for number, depth in depths.items()
+        if depth is not None
+    ]
+    return _in_target_frame(photos, copies, _Recovered(recovery.k, poses, in_order, faced_points(seen)))
 
 
 def _join(photos: PhotoSet, copies: WorkingCopies, images: dict[int, np.ndarray], progress: Progress) -> Recovery:
@@ -101,15 +117,13 @@ def _tight_box(first: View, copies: WorkingCopies) -> dict[int, tuple | None]:
     return {0: copies.box(first)} if is_box(marked_corners(first)) else {}
 
 
-def _in_target_frame(
-    photos: PhotoSet, copies: WorkingCopies, k: np.ndarray, poses: dict[int, np.ndarray], shape: Shape
-) -> Shaped:
-    face, measure = _face(photos, 0, copies, k, poses, shape), photos.measure
+def _in_target_frame(photos: PhotoSet, copies: WorkingCopies, recovered: _Recovered) -> Shaped:
+    k, poses, shape, _ = recovered
+    face, measure = _face(photos, 0, copies, recovered), photos.measure
     scale, assumed = _NOMINAL_HEIGHT / face.size[1], "none, since no size was given"
     if measure:
-        scale, assumed = metric_scale(
-            _face(photos, measure.view, copies, k, poses, shape) if measure.view else face, measure
-        )
+        measured = _face(photos, measure.view, copies, recovered) if measure.view else face
+        scale, assumed = metric_scale(measured, measure)
     to_world, in_metres = np.linalg.solve(poses[0], face.pose), np.diag([scale, scale, scale, 1])
     placed = {number: in_metres @ pose @ to_world @ np.linalg.inv(in_metres) for number, pose in poses.items()}
     depths, step = quantised(shape.depths)
@@ -136,9 +150,8 @@ def _estimated_camera(k: np.ndarray, copies: WorkingCopies) -> Camera:
     return Camera([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
 
 
-def _face(
-    photos: PhotoSet, number: int, copies: WorkingCopies, k: np.ndarray, poses: dict[int, np.ndarray], shape: Shape
-) -> ReferenceFace:
+def _face(photos: PhotoSet, number: int, copies: WorkingCopies, recovered: _Recovered) -> ReferenceFace:
+    k, poses, shape, surface = recovered
     view, depth = photos.views[number], shape.depths[number]
     if (corners := copies.corners(view)) is None:
         raise EnrollmentError(f"a size is of what a region spans, so view {number} needs one")
@@ -147,5 +160,5 @@ def _face(
             f"view {number} gives the solid its {'size' if number else 'frame'}, but {shape.left_out[number]}; "
             "start with a sharp photo of a side with print"
         )
-    up = vertical(poses.values(), poses[number])
-    return reference_face(depth, k, corners, is_box=is_box(marked_corners(view)), up=up)
+    up, surface = vertical(poses.values(), poses[number]), surface @ poses[number][:3, :3].T + poses[number][:3, 3]
+    return reference_face(depth, k, corners, surface, is_box=is_box(marked_corners(view)), up=up)
