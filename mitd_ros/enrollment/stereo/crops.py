@@ -47,6 +47,8 @@ class Crops:
     in_box: np.ndarray
     """The pixels that may show the object."""
     partners: list[np.ndarray]
+    is_tight: bool = False
+    """Whether every view has a box that touches the object."""
 
     def __len__(self) -> int:
         return len(self.grey)

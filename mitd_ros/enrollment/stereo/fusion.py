@@ -42,7 +42,9 @@ def fuse(crops: Crops, surfels: Surfels, views: np.ndarray) -> np.ndarray:
         masks = spread(render_depths(crops, grid, field, 2) > 0, 2, crops.grey.shape)
         grid = Grid.around(grid.centres()[field > 0], 4 * grid.voxel, count)
         field = _solve(crops, surfels, parts, silhouettes.from_masks(masks), grid)
-    return render_depths(crops, grid, carve(crops, views, grid, field))
+    if not crops.is_tight:  # tight boxes have trimmed it already, and more would only round its edges
+        field = carve(crops, views, grid, field)
+    return render_depths(crops, grid, field)
 
 
 def _first_grid(crops: Crops, surfels: Surfels, parts: Segmentation) -> Grid:

@@ -1,6 +1,7 @@
 """Where the object is, in space and in each photo, from whatever the caller knows of that."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,7 +33,8 @@ def frame_object(photos: Photos, points: np.ndarray | None, progress: Callable[[
     boxes = [box for box in photos.boxes if box]
     if len(boxes) == len(photos.boxes):
         size = TIGHT_SIZE if points is None else GENEROUS_SIZE
-        return crop_photos(photos, sphere_in_view(photos.k, photos.poses, boxes), boxes, size)
+        crops = crop_photos(photos, sphere_in_view(photos.k, photos.poses, boxes), boxes, size)
+        return replace(crops, is_tight=points is None)
     points = _search(photos, progress) if points is None else points
     low, high = np.quantile(points, (0.01, 0.99), axis=0)
     points = points[((points >= low) & (points <= high)).all(axis=1)]

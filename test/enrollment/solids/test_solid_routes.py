@@ -149,7 +149,9 @@ def test_a_box_from_above_still_measures_the_upright_height():
     poses = [pose_at(azimuth, 25) for azimuth in range(0, 180, 15)]
     depth = render(carton(), poses[0], CAMERA.k, PHOTOS[0])[1]
     corners = box_corners(*cv2.boundingRect(np.uint8(depth > 0)))
-    face = reference_face(depth, CAMERA.k, corners, seen_at(poses[0], carton()), is_box=True, up=vertical(poses, poses[0]))
+    face = reference_face(
+        depth, CAMERA.k, corners, seen_at(poses[0], carton()), is_box=True, up=vertical(poses, poses[0])
+    )
     assert face.size == pytest.approx(EXTENT[:2], rel=0.03)
     assert np.less(error(face.pose, poses[0], FRONT_CENTRE), (0.5, 0.002)).all()
     assert vertical(poses[:2], poses[0]) is None

@@ -25,7 +25,13 @@ class ReferenceFace(NamedTuple):
 
 
 def reference_face(
-    depth: np.ndarray, k: np.ndarray, corners: np.ndarray, surface: np.ndarray, *, is_box: bool, up: np.ndarray | None = None
+    depth: np.ndarray,
+    k: np.ndarray,
+    corners: np.ndarray,
+    surface: np.ndarray,
+    *,
+    is_box: bool,
+    up: np.ndarray | None = None,
 ) -> ReferenceFace:
     """A box touches the object's outline. Other corners are those of a flat face.
 
