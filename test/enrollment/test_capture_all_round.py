@@ -53,7 +53,7 @@ def test_a_can_is_captured_all_round_and_reconstructed(tmp_path):
 def test_a_can_first_seen_from_above_stands_upright_and_has_its_measured_height(tmp_path):
     views, library = [can(turn) for turn in range(0, 360, 15)], Library(tmp_path)
     report = library.enroll("can", views, regions=[(223, 133, 194, 236), *[None] * 23], camera=CAMERA, height=0.1)
-    assert report.extent == pytest.approx((0.1, 0.1, 0.1), abs=0.004)
+    assert report.extent == pytest.approx((0.1, 0.1, 0.1), abs=0.003)
     (found,) = Detector(library).detect(views[0], CAMERA)
     np.testing.assert_allclose(found.pose[:3, :3], turned_pose(0)[:3, :3], atol=0.03)
 
