@@ -14,11 +14,12 @@ from mitd_ros.enrollment.solids.photos.shaping import reconstruct
 from mitd_ros.enrollment.solids.portraits import solid_portraits
 from mitd_ros.enrollment.sources import Sources
 from mitd_ros.enrollment.training import learn
-from mitd_ros.enrollment.views import NewViews, checked_views
+from mitd_ros.enrollment.views import NewViews, checked_views, is_marked
 from mitd_ros.errors import EnrollmentError
 from mitd_ros.recognition.catalogue import LearntObject
 
 _SHAPING = 0.85  # of the time that photos take
+_SEVERAL = 5  # views, as many as are taken from a video
 _LARGEST, _OTHER_UNIT = 5.0, 8.0  # metres, unless a size confirms more; and a factor that proportions do not explain
 
 
@@ -87,6 +88,13 @@ def _flat(request: Request, new: NewViews, kept: Sources | None, remark: str) ->
     sources, sizing = _flat_sources(request, new, kept)
     result = learn(request.name, sources.views, sources.width, sources.height)
     report = self_test(request.name, result)
+    if (
+        new.solid is None
+        and len(sources.views) >= _SEVERAL
+        and (sources.width or sources.height)
+        and not is_marked(sources.views[0])
+    ):
+        remark += ". NOT A SOLID: for views all round, give a box round the object in the first"
     return Enrolled(sources, result.learnt, replace(report, assumed=report.assumed + sizing + remark))
 
 

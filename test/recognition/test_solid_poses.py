@@ -1,5 +1,7 @@
 """A solid is one detection with one pose from any side, and the covariance says what the frame leaves open."""
 
+from itertools import pairwise, product
+
 import cv2
 import numpy as np
 import pytest
@@ -98,6 +100,30 @@ def test_a_print_on_two_sides_is_one_object_whose_pose_is_open_until_a_side_tell
         (oblique,) = detect(library, pose_at(azimuth, 0), mesh)
         assert error(oblique.pose, pose_at(azimuth, 0))[0] < 1
         assert np.trace(oblique.covariance[3:, 3:]) < np.radians(3) ** 2
+
+
+def test_a_symmetric_carton_is_never_sure_of_its_turn_and_does_not_flip(tmp_path):
+    prints = faces("front", "right")
+    prints |= {"back": prints["front"], "left": prints["right"]}
+    library, truths = Library(tmp_path), [pose_at(azimuth, 0) for azimuth in range(0, 200, 5)]
+    library.enroll_carton("twice", prints | faces("top"), **SIZES)
+    detector, tracker, photos = Detector(library), Tracker(library), photograph(truths, carton_mesh(prints, **SIZES))[0]
+    followed = [tracker.update(photo, number / 30, CAMERA)[0] for number, photo in enumerate(photos)]
+    searched = [found for photo in photos[::3] for found in detector.detect(photo, CAMERA)]
+    assert len(searched) > 10 and min(np.trace(one.covariance[3:, 3:]) for one in searched + followed) > 1
+    assert max(error(one.pose, last.pose)[0] for last, one in pairwise(followed)) < 10
+
+
+def test_cartons_that_differ_in_the_colour_of_a_band_keep_their_names(tmp_path):
+    library, meshes = Library(tmp_path), {}
+    for name, colour in {"red": (40, 40, 200), "green": (40, 125, 40)}.items():
+        prints = faces("front", "right")
+        for image in prints.values():
+            image[30:85] = colour
+        library.enroll_carton(name, prints, **SIZES)
+        meshes[name] = carton_mesh(prints, **SIZES)
+    for (name, mesh), azimuth in product(meshes.items(), range(0, 100, 18)):
+        assert [found.name for found in detect(library, pose_at(azimuth), mesh)] == [name]
 
 
 def test_a_solid_that_shares_only_a_logo_is_refused(library):

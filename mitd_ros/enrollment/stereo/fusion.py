@@ -5,6 +5,7 @@ import numpy as np
 from mitd_ros.enrollment.stereo.crops import Crops
 from mitd_ros.enrollment.stereo.grid import Grid, dilate, heaviest_component, regularise
 from mitd_ros.enrollment.stereo.masks import spread
+from mitd_ros.enrollment.stereo.outlines import carve
 from mitd_ros.enrollment.stereo.projection import mean_over_views, render_depths, signed_distances
 from mitd_ros.enrollment.stereo.segmentation import NO_SURFACE, Segmentation, in_hull, segment
 from mitd_ros.enrollment.stereo.silhouettes import Silhouettes
@@ -15,7 +16,7 @@ from mitd_ros.errors import EnrollmentError
 # Voxels in each round; a round learns its colours from the outline of the last. More keep thin parts and sharp edges.
 VOXELS = (100_000, 150_000, 400_000)
 # Voxels each side of a surfel that it speaks for. More averages out noise, and swells thin parts.
-TRUNCATION = 2.0
+TRUNCATION = 1.5
 # The weights of stereo and of the silhouettes against the surface's area. More keeps detail, and noise.
 STEREO_WEIGHT, SILHOUETTE_WEIGHT = 6.0, 0.4
 # Log odds that a voxel needs to be filled. More drops background of the object's colour, and plain parts with it.
@@ -41,6 +42,8 @@ def fuse(crops: Crops, surfels: Surfels, views: np.ndarray) -> np.ndarray:
         masks = spread(render_depths(crops, grid, field, 2) > 0, 2, crops.grey.shape)
         grid = Grid.around(grid.centres()[field > 0], 4 * grid.voxel, count)
         field = _solve(crops, surfels, parts, silhouettes.from_masks(masks), grid)
+    if not crops.is_tight:  # tight boxes have trimmed it already, and more would only round its edges
+        field = carve(crops, views, grid, field)
     return render_depths(crops, grid, field)
 
 

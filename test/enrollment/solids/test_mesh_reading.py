@@ -65,9 +65,8 @@ def test_textures_of_one_name_are_told_apart_by_their_folders():
 
 
 def test_options_that_change_nothing_and_stray_vertices_are_passed_over():
-    materials = FILES["tea.mtl"].replace(b"map_Kd print ", b"map_Kd -s 1.0 1.0 1 -o 0 0 0 ")
-    files = {name.removeprefix("print "): data for name, data in FILES.items()} | {"tea.mtl": materials}
-    mesh = read_mesh(files | {"tea.obj": FILES["tea.obj"] + b"\nv 3 3 3\n"})
+    materials = FILES["tea.mtl"].replace(b"map_Kd", b"map_Kd -s 1.0 1.0 1 -o 0 0 0")
+    mesh = read_mesh(FILES | {"tea.mtl": materials, "tea.obj": FILES["tea.obj"] + b"\nv 3 3 3\n"})
     assert looks_like(mesh, carton()) and np.ptp(mesh.bounds, axis=0) == pytest.approx(EXTENT)
 
 
@@ -124,7 +123,7 @@ def test_millimetres_are_caught_and_a_scale_mends_them():
     assert np.ptp(read_mesh(files, 0.001).bounds, axis=0) == pytest.approx(EXTENT)
 
 
-@pytest.mark.parametrize("scale", [0, -1, float("nan"), "1", True, 1e30])
+@pytest.mark.parametrize("scale", [0, -1, float("nan"), "1", True, 1e30, 0.001])
 def test_a_scale_that_cannot_be_is_refused(scale):
     with pytest.raises(MitdError, match="scale"):
         read_mesh(FILES, scale)

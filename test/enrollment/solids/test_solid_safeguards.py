@@ -30,3 +30,20 @@ def test_a_flat_target_that_becomes_a_solid_keeps_its_cropped_side(tmp_path):
     report = library.enroll("tea", PHOTOS[1:], camera=CAMERA, add=True)
     assert report.is_solid and "CHECK THE EXTENT" in report.assumed
     assert [found.name for found in detect(library, pose_at(180, 0))] == ["tea"]
+
+
+def test_poses_in_another_order_than_the_views_are_refused(tmp_path):
+    poses = orbit(24)
+    photos, boxes = photograph(poses)
+    alphabetical = [poses[number] for number in sorted(range(24), key=str)]
+    with pytest.raises(EnrollmentError, match=r"order of the views|fit one shape"):
+        Library(tmp_path).enroll("tea", photos, regions=boxes, camera=CAMERA, poses=alphabetical)
+
+
+def test_a_label_that_does_not_go_all_round_is_refused(tmp_path):
+    with pytest.raises(EnrollmentError, match="pad it"):
+        Library(tmp_path).enroll_can("soup", cv2.resize(faces()["front"], (560, 330)), diameter=0.07, height=0.11)
+
+
+def test_views_all_round_without_a_box_say_what_is_missing(tmp_path):
+    assert "give a box" in Library(tmp_path).enroll("tea", PHOTOS[:5], height=SIZES["height"]).assumed

@@ -16,6 +16,7 @@ SUFFIXES = (".obj", ".ply", ".glb")
 BAKE = "apply that to its texture coordinates, and export it again"
 # Not all that Pillow knows: for some formats it would start another program on a stranger's data.
 _TEXTURE_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "TGA")
+_OPTIONS = re.compile(r"^(?:-[a-z]+(?: +(?:[-+.\d]+|on|off|[rgbmlz]))+ +)+")  # of an MTL, before a texture's name
 _MOVED = re.compile(
     r"(?:^|\s)-(?:s(?!(?: +1(?:\.0*)?){2}\s)|o(?!(?: +0(?:\.0*)?){2}\s))\s"
 )  # MTL options that do something
@@ -82,9 +83,9 @@ class MeshFiles:
             raise EnrollmentError(f"the textures pass the limit of {limits.MAX_TEXELS // 10**6} megapixels together")
 
     def _find(self, name: str) -> bytes:
-        """Exporters write their own machine's paths, and options before the name, so the bare name counts too."""
-        bare = PurePosixPath(name).name
-        for candidate in (name.removeprefix("./"), bare, bare.rpartition(" ")[2]):
+        """Exporters write their own machine's paths, so the bare name counts too."""
+        name = _OPTIONS.sub("", name)
+        for candidate in (name.removeprefix("./"), PurePosixPath(name).name):
             if self._folder is not None and os.path.isfile(self._folder / candidate):
                 return self._read(self._folder / candidate)
             beside = posixpath.normpath(PurePosixPath(self.name).parent / candidate)

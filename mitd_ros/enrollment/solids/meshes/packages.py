@@ -24,7 +24,7 @@ _FACES = {
     "bottom": ((1, 0, 0), (0, 0, 1)),
 }
 _SEGMENTS = 120  # round a can; they depart from the circle by a three-thousandth of its radius
-_MOST_STRETCH = 1.25  # of a picture's proportions; more means a turned picture or sizes in another order
+_MOST_STRETCH = 1.1  # of a picture's proportions; more means a part of the print, or sizes in another order
 
 
 def carton_mesh(faces: Mapping[str, np.ndarray], *, width: float, height: float, depth: float) -> Mesh:
@@ -87,6 +87,7 @@ def _print(image: np.ndarray, what: str, width: float, height: float) -> np.ndar
     if abs(np.log(columns / rows * height / width)) > np.log(_MOST_STRETCH):
         raise EnrollmentError(
             f"{what} measures {width:.4g} x {height:.4g} m, but its picture has {columns}x{rows} pixels; "
-            "check the sizes, and that the picture is upright and shows all of it and nothing else"
+            "check the sizes, and that the picture is upright and shows all of it and nothing else; "
+            "pad it where the print does not reach the edge"
         )
     return as_texture(image)

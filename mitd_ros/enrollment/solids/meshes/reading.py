@@ -133,6 +133,8 @@ def _in_metres(mesh: Mesh, scale: float | None, name: str) -> Mesh:
             f"{name} is {longest:.4g} units long, so it is probably not in metres; give the metres in one unit as "
             "scale (--scale), or 1 if it is that small"
         )
+    if longest * (scale or 1) < _PLAUSIBLE[0] <= longest <= _PLAUSIBLE[1]:
+        raise EnrollmentError(f"{name} is {longest:.4g} units long, so it seems to be in metres; give no scale")
     if not _POSSIBLE[0] <= longest * (scale or 1) <= _POSSIBLE[1]:
         raise EnrollmentError(f"at a scale of {scale}, {name} would be {longest * (scale or 1):.4g} m long")
     return replace(mesh, points=(mesh.points * np.float64(scale or 1)).astype(np.float32))
