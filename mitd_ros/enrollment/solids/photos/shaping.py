@@ -64,8 +64,8 @@ def _posed(photos: PhotoSet, poses: Sequence[np.ndarray], copies: WorkingCopies,
     shape = reconstruct_depths(images, copies.k, poses, boxes, progress=progress)
     if len(shape.left_out) > max(_MOST_MISFITS * len(poses), 2):
         raise EnrollmentError(
-            f"{len(shape.left_out)} of the {len(poses)} views do not fit their poses: {sorted(shape.left_out)}; check that "
-            "the poses are in the order of the views, in which 2.jpg comes before 10.jpg, or leave those views out"
+            f"{len(shape.left_out)} of the {len(poses)} views do not fit their poses: {sorted(shape.left_out)}; "
+            "check that the poses are in the order of the views (2.jpg before 10.jpg), or leave those views out"
         )
     depths, step = quantised(shape.depths)
     if (farthest := step * 0xFFFF) > _FARTHEST:
