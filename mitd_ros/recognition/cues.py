@@ -116,9 +116,7 @@ def _colour_cues(comparison: Comparison) -> Evidence:
         return dict.fromkeys(("has_colour", "other_hue", "worst_other_hue", "other_ground", "colourless"), 0.0)
     weights, other = comparison.structure.inliers * comparison.same_print, rise(chroma.hue, *_OTHER_HUE)
     structure = comparison.structure
-    plain = (
-        (1 - structure.printed) * (1 - structure.textured) * comparison.occlusion.between * (1 - comparison.tone.glare)
-    )
+    plain = (1 - structure.printed) * (1 - structure.textured) * comparison.occlusion.between
     return {
         "has_colour": 1.0,
         "other_hue": math.sqrt(mean(other, weights)),

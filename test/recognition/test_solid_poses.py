@@ -126,6 +126,14 @@ def test_cartons_that_differ_in_the_colour_of_a_band_keep_their_names(tmp_path):
         assert [found.name for found in detect(library, pose_at(azimuth), mesh)] == [name]
 
 
+@pytest.mark.parametrize("colour", [(40, 125, 40), (200, 60, 20), (30, 220, 240)])
+def test_a_band_of_another_colour_is_refused_though_it_is_plain(tmp_path, colour):
+    library, own, other = Library(tmp_path), faces("front"), faces("front")
+    own["front"][30:100], other["front"][30:100] = (40, 40, 200), colour
+    library.enroll_carton("red", own, **SIZES)
+    assert [len(detect(library, pose_at(5), carton_mesh(prints, **SIZES))) for prints in (own, other)] == [1, 0]
+
+
 def test_a_solid_that_shares_only_a_logo_is_refused(library):
     front = cv2.resize(backdrop("rocket"), (210, 240))
     front[10:90, 60:140] = faces()["front"][10:90, 60:140]
