@@ -12,10 +12,11 @@ import numpy as np
 from mitd_ros import limits
 from mitd_ros.errors import MitdError
 from mitd_ros.vision.geometry.distortion import MODELS, Distortion
-from mitd_ros.vision.geometry.lens import Lens
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+    from mitd_ros.vision.geometry.lens import Lens
 
 
 class Camera:
@@ -133,6 +134,8 @@ def _lens(camera: Camera, rows: int, columns: int) -> Lens:
     if camera.size not in (None, (columns, rows)):
         expected = "x".join(map(str, camera.size or ()))
         raise MitdError(f"the frame has {columns}x{rows} pixels, but the camera is calibrated for {expected}")
+    from mitd_ros.vision.geometry.lens import Lens  # it loads OpenCV, which listing a library does not need
+
     return Lens(camera.k, _distortion(camera.model, camera._distortion), (rows, columns))
 
 
