@@ -38,7 +38,8 @@ from mitd_ros.vision.image.pyramid import to_grey
 LABEL_NOISE = 0.01  # the share of labels that are taken to be wrong, such as a package with an older design
 RIDGE = 0.5  # on the weights of standardised cues; more fits less and carries over better
 FOLDS = 4
-KEPT = (Reason.ABSENT, Reason.OUTDONE)  # the sets have too few chance alignments, and too few that only a rival refutes
+# Sets have too few chance alignments for the first. The fit would trade the others for lucky guesses between rivals.
+KEPT = (Reason.ABSENT, Reason.OUTDONE, Reason.AMBIGUOUS)
 _GATHERING = Settings(min_score=0.25)  # low, so that the fit sees both sides of the line
 
 

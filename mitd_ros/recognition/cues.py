@@ -27,7 +27,7 @@ _OTHER_GROUND = (0.8, 1.6)  # the same, where nothing but colour tells cover and
 _MARK = (-0.27, -0.17)  # less the matched share of the area: from what a hidden target shows to what a logo covers
 _PRINT_ZNCC = (0.9, 0.96)
 _MIRRORED = (1.15, 1.7)  # gains; less refuses symmetric facades
-_UNDECIDED = (0.6, 0.95)  # preferences
+_UNDECIDED = (0.8, 0.95)  # preferences
 _CONTRADICTED = (1.3, 1.6)  # preferences; cover gives about 1
 _NO_CONTEST = 1.5  # beyond this a ratio says nothing new
 

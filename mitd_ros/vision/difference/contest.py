@@ -19,6 +19,7 @@ _OTHER_COLOUR = (0.7, 1.3)  # tolerances
 _COLOUR_WEIGHT = 0.1  # of a block beside one of detail, since colour comes in large areas
 _SHADING_DOUBT = 0.05  # the residual that such a block adds to both sides, so that a few others do not decide
 _SAME_SHAPE = (0.3, 0.6)  # ZNCCs, of either sign
+_GROUND, _RECOLOURED = 0.25, 0.92  # if so much of the difference borders plain ground of another colour, it is only that
 _USUAL_WARMTH = (-0.1, 0.3)  # a cast that was fitted to one rival must not favour it
 
 
@@ -45,6 +46,10 @@ def _colour_residuals(chroma: Chroma, own: np.ndarray, other: np.ndarray, weight
         return float(np.vdot(np.minimum(np.abs(seen - saturation * model) / (apart + 0.05), 1.5) ** 2, weights))
 
     return residual(own), residual(other)
+
+
+def _widened(blocks: np.ndarray, side: int) -> np.ndarray:
+    return cv2.dilate(blocks.astype(np.float32), np.ones((side, side), np.uint8))
 
 
 def contest(
@@ -74,7 +79,10 @@ def contest(
         is_shading = np.maximum(
             rise(likeness, *_SAME_SHAPE), 1 - np.minimum(first.printed, presence_of(other, first.floor))
         )
-        unreliable = weights * cv2.dilate(coloured.astype(np.float32), np.ones((3, 3), np.uint8)) * is_shading
+        unreliable = weights * _widened(coloured, 3) * is_shading
+        beside_ground = _widened(coloured * (1 - first.printed) > _GROUND, 5)
+        if np.vdot(weights, beside_ground) > _RECOLOURED * weights.sum():
+            unreliable = weights
         weights, doubt = weights - unreliable + 1e-9, _SHADING_DOUBT * float(unreliable.sum())
     from_second = residual_between(other, first.frame_energy, pool(first.frame_detail * detail), first.floor)
     mass = float(weights.sum())
