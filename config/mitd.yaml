@@ -37,6 +37,9 @@
     # What the TF frames' names start with. Empty: this node's namespace and name.
     frame_prefix: ""
 
+    # Lock on the box between two clicks on debug_image in rqt_image_view.
+    click_to_lock: false
+
     # The subscription follows the camera's QoS. To fix it instead, name the resolved topic:
     # qos_overrides:
     #   /camera/image_raw:

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mitd_ros.cli import options
+from mitd_ros.cli import locking, options
 from mitd_ros.cli.console import BAD_INPUT, progress, tell
 from mitd_ros.errors import MitdError
 
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", type=options.path, metavar="DIR", help=output)
     options.add_overwrite(parser)
     options.add_search(parser)
+    locking.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

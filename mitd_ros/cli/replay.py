@@ -6,7 +6,7 @@ import argparse
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from mitd_ros.cli import options
+from mitd_ros.cli import locking, options
 from mitd_ros.cli.console import FAILED, counted, tell
 from mitd_ros.errors import MitdError
 
@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--allow-frames", type=options.whole, default=0, metavar="N", help=allowed)
     group.add_argument("--allow-new", action="store_true", help="accept detections that the earlier run did not have")
     options.add_search(parser)
+    locking.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

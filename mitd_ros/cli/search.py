@@ -11,13 +11,14 @@ from statistics import median
 import numpy as np
 
 import mitd_ros
-from mitd_ros.cli import options
+from mitd_ros.cli import locking, options
 from mitd_ros.cli.console import announce_compiling, counted, progress, tell
 from mitd_ros.errors import MitdError
 from mitd_ros.media.calibration import read_calibration
 from mitd_ros.media.drawing import annotate
 from mitd_ros.media.frame import Frame, Source
 from mitd_ros.media.sources import open_source
+from mitd_ros.recognition.catalogue import NoTargets
 from mitd_ros.recognition.detection import Detection
 
 
@@ -55,17 +56,16 @@ class SearchLoop:
     def __init__(self, arguments: argparse.Namespace, paths: list[Path]) -> None:
         """Checks the options and opens the sources, so that a mistake shows before any long work."""
         self._arguments, self._settings = arguments, options.settings(arguments)
+        self._is_locked = locking.is_asked_for(arguments)
+        self._box = locking.BoxOption(arguments) if arguments.lock_box else None
         self.sources = [self._open(path) for path in paths]
         kinds = {source.rectified for source in self.sources if arguments.camera}
         self._cameras = {rectified: read_calibration(arguments.camera, rectified=rectified) for rectified in kinds}
         announce_compiling()
-        library = options.existing_library(arguments)
-        self.names = library.names()
-        if self.names and any(map(self._tracks, self.sources)):
-            self._tracker = mitd_ros.Tracker(library, self._settings)
-        if self.names and not all(map(self._tracks, self.sources)):
-            self._detector = mitd_ros.Detector(library, self._settings)
-        _check_library(library)
+        if self._box:
+            self.names, self._tracker = [self._box.name], mitd_ros.Tracker(NoTargets(), self._settings)
+        else:
+            self._load(options.existing_library(arguments))
         self._milliseconds: list[float] = []
         self._seen: Counter[str] = Counter()
         self._stills = 0
@@ -82,10 +82,14 @@ class SearchLoop:
                 self._stills += 1
             frame = replace(frame, camera=camera or frame.camera)
             try:
+                if self._box:
+                    self._box.apply(self._tracker, frame, index if source.is_sequence else self._stills - 1)
                 detections = self._find(frame, self._tracks(source))
             except MitdError as error:
                 raise MitdError(f"{frame.label}: {error}") from error
             yield Result(frame, index, detections)
+        if self._box and not self._tracker.locked and (source.is_sequence or source is self.sources[-1]):
+            raise MitdError(f"{source.path} ends before frame {self._box.frame}, which --lock-frame names")
         for problem in source.problems[:10]:
             tell(f"warning: {problem}")
         if len(source.problems) > 10:
@@ -98,6 +102,16 @@ class SearchLoop:
             frames = f"{counted(len(self._milliseconds), 'frame')}, median {median(self._milliseconds):.1f} ms"
             tell(f"{frames}; found {', '.join(found) or 'nothing'}")
 
+    def _load(self, library: "mitd_ros.Library") -> None:
+        self.names = library.names()
+        if self.names and any(map(self._tracks, self.sources)):
+            self._tracker = mitd_ros.Tracker(library, self._settings)
+        if self.names and not all(map(self._tracks, self.sources)):
+            self._detector = mitd_ros.Detector(library, self._settings)
+        _check_library(library)
+        if self._is_locked:
+            self._tracker.lock(self._arguments.lock)
+
     def _open(self, path: Path) -> Source:
         source = open_source(path, self._arguments.topic, colour=False)
         if self._arguments.rectified is not None:
@@ -105,7 +119,7 @@ class SearchLoop:
         return source
 
     def _tracks(self, source: Source) -> bool:
-        return source.is_sequence if self._arguments.track is None else self._arguments.track
+        return self._is_locked or (source.is_sequence if self._arguments.track is None else self._arguments.track)
 
     def _find(self, frame: Frame, tracks: bool) -> list[Detection]:
         start = time.perf_counter()

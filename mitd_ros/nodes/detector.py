@@ -13,7 +13,7 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from mitd_ros.errors import MitdError
-from mitd_ros.nodes import calibration, feed
+from mitd_ros.nodes import calibration, clicks, feed
 from mitd_ros.nodes.diagnostics import Diagnostics
 from mitd_ros.nodes.outputs import HAS_INTERFACES, Outputs
 from mitd_ros.nodes.parameters import LIBRARY, SETTINGS, Option, declare
@@ -29,6 +29,7 @@ OPTIONS = {
     **SETTINGS,
     "publish_tf": Option(True, "Publish a TF frame for each pose.", live=True),
     "frame_prefix": Option("", "What the TF frames' names start with. Empty: this node's namespace and name."),
+    **clicks.OPTIONS,
 }
 _SUCCESS = TransitionCallbackReturn.SUCCESS
 
@@ -115,11 +116,9 @@ class DetectorNode(LifecycleNode):
         return self._session.lock(request)
 
     def _unlock(self, request: Any, response: Any) -> str:
-        if self._engines is None or (name := self._engines.tracker.locked) is None:
-            return "was not locked"
-        self._engines.tracker.unlock()
-        self.get_logger().info(f"unlocked from {name}")
-        return f"unlocked from {name}"
+        outcome = self._engines.unlock() if self._engines else "was not locked"
+        self.get_logger().info(outcome)
+        return outcome
 
 
 def main() -> int:

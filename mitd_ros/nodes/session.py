@@ -1,10 +1,11 @@
 """What the detector does while it is active: from frames to messages."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from rclpy.node import Node
 
 from mitd_ros.errors import MitdError
@@ -13,6 +14,7 @@ from mitd_ros.media.drawing import annotate
 from mitd_ros.names import check_name
 from mitd_ros.nodes import diagnostics, standard_messages
 from mitd_ros.nodes.calibration import Calibration
+from mitd_ros.nodes.clicks import Clicks
 from mitd_ros.nodes.feed import Feed, LiveFrame, steady_timer
 from mitd_ros.nodes.images import decode, image_message, seconds
 from mitd_ros.nodes.outputs import HAS_INTERFACES, Outputs
@@ -23,6 +25,7 @@ from mitd_ros.nodes.tf_frames import FrameNames
 from mitd_ros.nodes.watcher import LibraryWatcher
 from mitd_ros.recognition.detector import Detector
 from mitd_ros.settings import Settings
+from mitd_ros.tracking.lock.box_tracker import warm_up_lock
 from mitd_ros.tracking.tracker import Tracker
 
 _CATCH_UP = 30  # frames through which a box is followed from its own to the newest
@@ -34,10 +37,16 @@ class Engines:
     def __init__(self, values: Mapping[str, Any]) -> None:
         self.library = Library(values["library"] or None)
         self.detector, self.tracker = Detector(self.library), Tracker(self.library)
+        warm_up_lock()
         self.apply(values)
 
     def apply(self, values: Mapping[str, Any]) -> None:
         self.detector.settings = self.tracker.settings = Settings(**{name: values[name] for name in SETTINGS})
+
+    def unlock(self) -> str:
+        name = self.tracker.locked
+        self.tracker.unlock()
+        return "was not locked" if name is None else f"unlocked from {name}"
 
 
 class Session:
@@ -55,6 +64,7 @@ class Session:
         self._feed.companions.append(self._calibration.subscription)
         self._watcher = LibraryWatcher(engines.library)
         self._timer = steady_timer(node, diagnostics.PERIOD, self._summarise)
+        self._clicks = Clicks(node, self._lock_box, self.unlock) if values["click_to_lock"] else None
         engines.tracker.reset()
         health.restart()
         topic, folder = self._feed.subscription.topic, engines.library.folder
@@ -64,28 +74,35 @@ class Session:
         self._node.destroy_timer(self._timer)
         self._watcher.close()
         self._feed.close()
+        if self._clicks:
+            self._clicks.close()
 
     def lock(self, request: Any) -> str:
-        tracker, library = self._engines.tracker, self._engines.library
-        if not request.box:
-            if request.name in library and check_name(request.name) not in library.catalogue.models:
-                library.refresh()  # it was enrolled a moment ago
-            tracker.lock(request.name)
-        elif len(request.box) == 4:
-            self._lock_box(request)
-        else:
+        if request.box and len(request.box) != 4:
             raise MitdError(f"a box is x, y, width and height, not {len(request.box)} numbers")
-        outcome = f"locked on {tracker.locked}" + ", the box: it gives a bearing and no pose" * bool(request.box)
+        if request.box:
+            return self._lock_box(request.box, request.name or "box", request.stamp)
+        tracker, library = self._engines.tracker, self._engines.library
+        if request.name in library and check_name(request.name) not in library.catalogue.models:
+            library.refresh()  # it was enrolled a moment ago
+        tracker.lock(request.name)
+        return self._announced(f"locked on {tracker.locked}")
+
+    def unlock(self) -> None:
+        self._node.get_logger().info(self._engines.unlock())
+
+    def _lock_box(self, box: Sequence[float], name: str = "box", drawn_in: Time | None = None) -> str:
+        tracker, ((message, _), *later) = self._engines.tracker, self._recent.since(drawn_in or Time())
+        in_colour = partial(decode, colour=True, depth=self._feed.depth)
+        image = in_colour(message)
+        tracker.lock_box(image, tuple(box), name, self._calibration.camera_for(image))
+        images = ((in_colour(message), stamp) for message, stamp in later[:: len(later) // _CATCH_UP + 1])
+        tracker.catch_up((image, stamp, self._calibration.camera_for(image)) for image, stamp in images)
+        return self._announced(f"locked on {tracker.locked}, the box: it gives a bearing and no pose")
+
+    def _announced(self, outcome: str) -> str:
         self._node.get_logger().info(f"{outcome}; nothing else is reported until unlock")
         return outcome
-
-    def _lock_box(self, request: Any) -> None:
-        tracker, ((message, _), *later) = self._engines.tracker, self._recent.since(request.stamp)
-        image = decode(message, depth=self._feed.depth)
-        tracker.lock_box(image, tuple(request.box), request.name or "box", self._calibration.camera_for(image))
-        later = later[:: len(later) // _CATCH_UP + 1]
-        images = ((decode(message, depth=self._feed.depth), stamp) for message, stamp in later)
-        tracker.catch_up((image, stamp, self._calibration.camera_for(image)) for image, stamp in images)
 
     def _process(self, frame: LiveFrame) -> None:
         header, outputs, engines = frame.message.header, self._outputs, self._engines
@@ -113,6 +130,8 @@ class Session:
         outputs.publish_observations(header, detections, frames, milliseconds, tracker)
         if outputs.wanted("debug_image"):
             picture = annotate(colour(), detections, camera)
+            if self._clicks:
+                self._clicks.draw(picture)
             outputs.publish("debug_image", image_message(picture, header))
         self._health.record({"latency": 1e3 * latency, **milliseconds})
         self._recent.add(frame.message, frame.stamp)
@@ -136,6 +155,8 @@ class Session:
             problems["empty"] = f"the library {self._engines.library.folder} is empty; {cure}"
         if self._engines.tracker.is_lock_orphaned:
             problems["lock"] = f"locked on {self._engines.tracker.locked}, which is no longer enrolled; call unlock"
+        elif self._engines.tracker.is_lock_lost and self._health.processed:
+            problems["lost"] = f"locked on {self._engines.tracker.locked}, which is lost; it is being looked for"
         if self._health.processed and (problem := self._calibration.problem(needed=locked or self._watcher.has_sizes)):
             problems["camera_info"] = problem
         if self._unnamed:

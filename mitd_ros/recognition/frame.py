@@ -70,11 +70,16 @@ class UndistortedFrame:
         return remapped(image, self.lens.sources(sources) if self.lens else sources)[..., :3]
 
     @cached_property
-    def _in_colour(self) -> np.ndarray | None:
+    def with_colour(self) -> np.ndarray:
+        """The image, in BGR if it can be had so."""
         image = checked(self._colour(), "the image in colour") if self._colour and self.image.ndim == 2 else self.image
         if image.shape[:2] != self.image.shape[:2]:
             raise MitdError(f"the image in colour has the shape {image.shape}, and the image {self.image.shape}")
-        return image if has_colour(image) else None
+        return image
+
+    @cached_property
+    def _in_colour(self) -> np.ndarray | None:
+        return self.with_colour if has_colour(self.with_colour) else None
 
     def distort(self, points: np.ndarray) -> np.ndarray:
         """(n, 2) points, to the pixels of the image."""

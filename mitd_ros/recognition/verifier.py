@@ -1,4 +1,4 @@
-"""The one place where a detection is accepted or refused. Search, tracking and the self-test all ask it.
+"""The one place where a detection is accepted or refused. Search, tracking, the lock and the self-test all ask it.
 
 A candidate has to pass a row of tests. Each is a logistic function of a few named cues (see `cues`), with the weights
 in `weights.json`, which `tools/fit_verifier.py` fits. The test that does worst is the reason for a refusal.
@@ -7,6 +7,7 @@ in `weights.json`, which `tools/fit_verifier.py` fits. The test that does worst 
 import json
 import math
 from enum import Enum
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ class Reason(Enum):
     MIRRORED = "its mirror image fits better"
     OUTDONE = "an enrolled look-alike fits better"
     AMBIGUOUS = "the part that tells it from another enrolled target is hidden, too small or not its own"
+    UNLIKE = "it is too unlike what a lock has learnt of its object"
+    STRANGER = "it is not enough like a lock's object to be taken for it after a loss"
 
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -35,8 +38,10 @@ WEIGHTS: Weights = {
     Reason[name.upper()]: weights for name, weights in json.loads(WEIGHTS_FILE.read_text(encoding="utf-8")).items()
 }
 _SOFTNESS = 6.0  # log odds of presence per unit of a score's logit, so that scores do not crowd at 1
+_LOCK_SOFTNESS = 2.0
 _AGREEMENT_SLOPE = 30.0  # log odds per unit of agreement, where that alone holds a track
 _UNTESTED = 30.0  # log odds
+_OF_A_LOCK = (Reason.UNLIKE, Reason.STRANGER)
 _BY_COVER = frozenset(
     (
         Reason.LITTLE_SHARED,
@@ -106,11 +111,17 @@ class Verifier:
         score = _chance(max(prior.odds + log_odds(Reason.ABSENT, evidence, self._weights), by_agreement) / _SOFTNESS)
         return Verdict(score, None if score >= self.min_score else Reason.ABSENT)
 
+    def judge_likeness(self, evidence: Evidence) -> Verdict:
+        """Of a lock's sighting, which has no enrolled print to go by."""
+        odds, test = min(((log_odds(test, evidence, self._weights), test) for test in _OF_A_LOCK), key=itemgetter(0))
+        score = _chance(odds / _LOCK_SOFTNESS)
+        return Verdict(score, None if score >= self.min_score else test)
+
     def judge(self, evidence: Evidence, prior: Prior = SEARCHED) -> Verdict:
         """From `presence_cues` and `identity_cues`. The score is the lesser of presence and identity."""
         if (presence := self.judge_presence(evidence, prior)).reason:
             return presence
-        tests = (test for test in Reason if test is not Reason.ABSENT and test not in prior.waived)
+        tests = (test for test in Reason if test not in (Reason.ABSENT, *_OF_A_LOCK) and test not in prior.waived)
         chances = {test: _chance(log_odds(test, evidence, self._weights) + prior.identity_odds) for test in tests}
         score = min(presence.score, identity := math.prod(chances.values()))
         return Verdict(score, None if score >= self.min_score else min(chances, key=chances.__getitem__), identity)

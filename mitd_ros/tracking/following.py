@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 
 from mitd_ros.recognition.aligning import realign
@@ -11,9 +10,9 @@ from mitd_ros.recognition.candidate import Candidate, check_presence
 from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
 from mitd_ros.recognition.model import Patch
 from mitd_ros.recognition.solids import align_keyframe
-from mitd_ros.recognition.verifier import SCANNED, TRACKED, Prior, Verifier
+from mitd_ros.recognition.verifier import TRACKED, Prior, Verifier
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule
-from mitd_ros.vision.geometry.homography import area, shift, warp_onto, whole
+from mitd_ros.vision.geometry.homography import area, shift, warp_onto
 from mitd_ros.vision.image.pyramid import Pyramid, gaussian_pyramid
 
 GOOD_AGREEMENT = 0.8
@@ -25,7 +24,6 @@ _BETTER = 0.01  # of agreement, by which a later try must win
 _TIGHT, _WIDE = 0.04, 0.3  # margins of a crop, in sizes of the patch; wider costs time and allows for more surprise
 _REACH = 0.15  # sizes by which the last tries start aside
 _SHIFTS = np.array([np.pad([[x], [y]], ((0, 2), (3, 0))) for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1))])
-_SCAN_SIDE = 14  # pixels of a pattern's short side in a scan; more is slower and more choosy
 
 
 def _other_starts(expected: np.ndarray, last: np.ndarray, reach: float) -> Iterator[np.ndarray]:
@@ -111,21 +109,18 @@ def follow(
     return best
 
 
+def align_near(
+    patch: Patch, frame: UndistortedFrame, corners: np.ndarray, verifier: Verifier, prior: Prior = TRACKED
+) -> Candidate | None:
+    """One try from roughly these corners, if the verifier accepts it."""
+    if not (crop := _crop(frame, corners, _WIDE, 8)):
+        return None
+    schedule = AlignmentSchedule(14, _CELLS, _MIN_AGREEMENT)
+    alignment = align(patch, crop[0], warp_onto(corners, *crop[1]), schedule, crop[1])[0]
+    candidate = check_presence(alignment, verifier, prior) if alignment else None
+    return candidate if candidate and candidate.is_accepted else None
+
+
 def refined(followed: Alignment, frame: UndistortedFrame) -> Alignment:
     """At the resolution of a search, to be judged as in one."""
     return realign(followed, frame, AlignmentSchedule(_CELLS, min_agreement=_MIN_AGREEMENT)) or followed
-
-
-def scan(patch: Patch, frame: UndistortedFrame, last: np.ndarray, verifier: Verifier) -> Candidate | None:
-    """Look all over a small copy of the frame for a patch as it was last seen. It needs no features."""
-    pixels, size = frame.pyramid, np.ptp(last, axis=0)
-    octave = int(np.clip(np.log2(size.min() / _SCAN_SIDE), 0, len(pixels.levels) - 1))
-    small, pattern = pixels.level(octave), patch.template.level(len(patch.template.levels) // 2)[1:-1, 1:-1]
-    width, height = np.maximum(size / 2**octave, 2).astype(int).tolist()
-    if width >= small.shape[1] or height >= small.shape[0]:
-        return None
-    onto = warp_onto((last - last.min(0)) / 2**octave - 0.5) @ np.linalg.inv(whole(pattern.shape))
-    pattern = cv2.warpPerspective(pattern, onto, (width, height), borderMode=cv2.BORDER_REPLICATE)
-    place = cv2.minMaxLoc(cv2.matchTemplate(small, pattern, cv2.TM_CCOEFF_NORMED))[3]
-    corners = last - last.min(0) + (np.array(place) - 0.5) * 2**octave
-    return follow(patch, frame, corners, corners, GOOD_AGREEMENT, verifier, SCANNED)

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,16 +15,14 @@ from mitd_ros.names import check_name
 from mitd_ros.recognition.catalogue import Catalogue, CatalogueSource
 from mitd_ros.recognition.detection import Detection
 from mitd_ros.recognition.frame import InColour, UndistortedFrame
-from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.reporting import report
 from mitd_ros.recognition.stopwatch import Stopwatch
 from mitd_ros.recognition.verifier import Verifier
 from mitd_ros.recognition.warm_up import warm_up
 from mitd_ros.settings import Settings
-from mitd_ros.tracking.box_tracker import BoxTracker
 from mitd_ros.tracking.library_tracker import LibraryTracker
+from mitd_ros.tracking.lock.box_tracker import BoxTracker, warm_up_lock
 from mitd_ros.tracking.step import Step
-from mitd_ros.tracking.track import Track
 from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.geometry.homography import region_corners, resizing, transform
 
@@ -46,19 +45,24 @@ class Tracker:
         self._ids = count(1)
         self._enrolled = LibraryTracker(self._ids)
         self._box: BoxTracker | None = None
-        self._reported: list[Track] = []
+        self._reported: list[tuple[int, str]] = []
         self._before: tuple[UndistortedFrame, float] | None = None
         warm_up(library)
 
     @property
     def ids(self) -> set[int]:
         """Of the tracks that are held, and of the lost ones that may come back."""
-        return {track.id for track in self._tracks}
+        return {self._box.id} if self._box else {track.id for track in self._enrolled.tracks}
 
     @property
     def is_lock_orphaned(self) -> bool:
         """Whether the target that is locked onto has been removed from the library."""
         return self.locked is not None and not self._box and self.locked not in self.library.catalogue.models
+
+    @property
+    def is_lock_lost(self) -> bool:
+        """Whether there is a lock, and the last frame did not show its object."""
+        return self.locked is not None and all(name != self.locked for _, name in self._reported)
 
     def update(
         self, image: np.ndarray, stamp: float, camera: Camera | None = None, *, colour: InColour | None = None
@@ -67,16 +71,9 @@ class Tracker:
         if not isinstance(stamp, Real) or not math.isfinite(stamp):
             raise MitdError(f"the stamp must be a finite number of seconds, not {stamp!r}")
         step = self._advance(Stopwatch(), UndistortedFrame(image, camera, colour), stamp)
-        confirmed = self._box.update(step) if self._box else self._follow_enrolled(step)
-        detections = []
-        for track, instance in sorted(confirmed.items(), key=lambda pair: pair[0].id):
-            track.take(instance.lead.alignment, stamp)
-            choose, is_new = partial(track.chooser.choose, stamp=stamp), track not in self._reported
-            detections.append(report(instance, step.frame, choose, track.id, "acquired" if is_new else "held"))
-        for track in self._tracks:
-            track.held = track in confirmed
-        self.lost = [(track.id, track.model.name) for track in self._reported if track not in confirmed]
-        self._reported = [track for track in self._tracks if track.held]
+        detections = self._follow_box(self._box, step) if self._box else self._follow_enrolled(step)
+        reported = [(found.track_id or 0, found.name) for found in detections]
+        self.lost, self._reported = [one for one in self._reported if one not in reported], reported
         step.watch.lap("pose")
         self.searched, self.timings = step.searched, step.watch.milliseconds
         return detections
@@ -91,6 +88,7 @@ class Tracker:
         """Follow only what a recent frame shows in a box (x, y, width, height) or within four corners."""
         frame, stamp = UndistortedFrame(image, camera), self._before[1] if self._before else math.inf
         corners = frame.undistort(region_corners(box, frame.image.shape, "the box"))
+        warm_up_lock()
         self._box = BoxTracker(frame, corners, name, next(self._ids), stamp)
         self.locked, self._before = name, (frame, stamp)
         self._enrolled.reset()
@@ -111,25 +109,34 @@ class Tracker:
         self._enrolled.reset()
         self._reported = []
 
-    @property
-    def _tracks(self) -> list[Track]:
-        return (self._box or self._enrolled).tracks
-
     def _advance(self, watch: Stopwatch, frame: UndistortedFrame, stamp: float) -> Step:
         """Age the tracks, and take them across a jump in time or a change of the camera."""
         (before, then), self._before = self._before or (frame, stamp), (frame, stamp)
         elapsed = stamp - then if stamp > then else _USUAL_INTERVAL
-        for track in self._tracks:
+        for track in self._enrolled.tracks:
             track.unseen += elapsed
         if stamp < then or before.lens is not frame.lens or before.image.shape[:2] != frame.image.shape[:2]:
             scaling = resizing(before.image.shape, frame.image.shape)
-            for track in self._tracks:
+            if self._box:
+                self._box.restart(before, frame, scaling, stamp)
+            for track in self._enrolled.tracks:
                 track.restart(frame.undistort(transform(scaling, before.distort(track.corners))), stamp)
         return Step(frame, stamp, elapsed, stamp < then, self.settings, Verifier(self.settings.min_score), watch)
 
-    def _follow_enrolled(self, step: Step) -> dict[Track, Instance]:
-        catalogue = self.library.catalogue
-        if self.locked is None:
-            return self._enrolled.update(step, catalogue)
-        only = catalogue.models.get(self.locked)
-        return self._enrolled.update(step, catalogue if only else Catalogue(), only)
+    def _state(self, track_id: int, name: str) -> Literal["acquired", "held"]:
+        return "held" if (track_id, name) in self._reported else "acquired"
+
+    def _follow_box(self, box: BoxTracker, step: Step) -> list[Detection]:
+        return [replace(found, state=self._state(box.id, box.name))] if (found := box.update(step)) else []
+
+    def _follow_enrolled(self, step: Step) -> list[Detection]:
+        catalogue, detections = self.library.catalogue, []
+        only = None if self.locked is None else catalogue.models.get(self.locked)
+        confirmed = self._enrolled.update(step, catalogue if only or self.locked is None else Catalogue(), only)
+        for track, instance in sorted(confirmed.items(), key=lambda pair: pair[0].id):
+            track.take(instance.lead.alignment, step.stamp)
+            choose, state = partial(track.chooser.choose, stamp=step.stamp), self._state(track.id, track.model.name)
+            detections.append(report(instance, step.frame, choose, track.id, state))
+        for track in self._enrolled.tracks:
+            track.held = track in confirmed
+        return detections

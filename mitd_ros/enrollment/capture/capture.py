@@ -1,5 +1,6 @@
 """One capture: the views of flat faces, until the object has turned far enough to be a solid."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,10 @@ import numpy as np
 from mitd_ros.enrollment.capture import hints
 from mitd_ros.enrollment.capture.faces import MOST_FACE_VIEWS, Faces
 from mitd_ros.enrollment.capture.orbit import Orbit
+from mitd_ros.errors import MitdError
+from mitd_ros.recognition.catalogue import NoTargets
 from mitd_ros.recognition.frame import UndistortedFrame
+from mitd_ros.tracking.tracker import Tracker
 from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.geometry.homography import region_corners
 
@@ -37,6 +41,8 @@ class Capture:
         frame, corners = _straightened(seen), _straightened_region(seen, box)
         self.camera = Camera(seen.lens.k, size=(frame.shape[1], frame.shape[0])) if seen.lens else None
         """That of the views, which has no distortion."""
+        self._lock = Tracker(NoTargets())
+        self._lock.lock_box(frame.image, corners)
         self._faces = Faces(frame, corners)
         self._orbit = Orbit(frame, corners, self.camera)
 
@@ -58,14 +64,19 @@ class Capture:
     def update(self, image: np.ndarray, stamp: float) -> CaptureProgress:
         seen = UndistortedFrame(image, self._camera)
         frame = _straightened(seen)
-        corners, hint = self._orbit.update(frame, stamp)
-        if self.is_solid:
-            full = self._orbit.is_full
-        else:
-            face, face_hint = self._faces.update(frame, stamp)
+        outline = next((found.corners for found in self._lock.update(frame.image, stamp)), None)
+        measured, hint = self._orbit.update(frame, stamp)
+        face = None
+        if not self.is_solid:
+            face, face_hint = self._faces.update(frame, outline, stamp)
             if face is not None or not (self._may_be_solid and self._orbit.has_turned):
-                corners, hint = face, face_hint
-            full = len(self.views) >= MOST_FACE_VIEWS
+                measured, hint = face, face_hint
+        if outline is None and measured is not None:  # a new side, which the lock could not tell from the room
+            with suppress(MitdError):
+                self._lock.lock_box(frame.image, measured)
+        corners = next((one for one in (face, outline, measured) if one is not None), None)
+        hint = hints.TURN_BACK if hint == hints.LOST and corners is not None else hint
+        full = self._orbit.is_full if self.is_solid else len(self.views) >= MOST_FACE_VIEWS
         corners = None if corners is None else seen.distort(corners)
         hint = hints.ENOUGH if full else hint
         return CaptureProgress(corners is not None, len(self.views), corners, hint, full, self._orbit.missing)

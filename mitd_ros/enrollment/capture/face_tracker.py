@@ -4,15 +4,14 @@ import numpy as np
 
 from mitd_ros.errors import MitdError
 from mitd_ros.recognition.alignment import Alignment
-from mitd_ros.recognition.candidate import Candidate
 from mitd_ros.recognition.frame import UndistortedFrame
-from mitd_ros.recognition.verifier import Verifier
+from mitd_ros.recognition.verifier import SCANNED, Verifier
 from mitd_ros.settings import Settings
-from mitd_ros.tracking.box_tracker import model_in
-from mitd_ros.tracking.following import GOOD_AGREEMENT, follow, scan
-from mitd_ros.tracking.track import Track
+from mitd_ros.tracking.following import align_near
+from mitd_ros.tracking.lock.flat import FlatFollower, axes
 from mitd_ros.vision.alignment.similarity import compare_cells
 from mitd_ros.vision.alignment.template import make_template
+from mitd_ros.vision.geometry.box import Box
 from mitd_ros.vision.geometry.homography import SQUARE, outline, rectify, region_corners, transform, warp_onto
 
 _REACH = 1.8  # of a face's outline, within which its true edges are sought
@@ -24,17 +23,6 @@ _FEWEST_MOVED = 15  # cells
 _VERIFIER = Verifier(Settings().min_score)
 
 
-def axes(corners: np.ndarray) -> np.ndarray:
-    """(2, 2): the mean of the top and bottom edges, and of the left and right ones."""
-    return SQUARE.T @ corners / 2
-
-
-def stretch(first: np.ndarray, second: np.ndarray) -> float:
-    """The log of how much two outlines differ in shape; growing to twice the size counts like a quarter."""
-    longer, shorter = np.log(np.linalg.svd(np.linalg.solve(axes(first), axes(second)), compute_uv=False))
-    return float(max(longer - shorter, shorter / 3))
-
-
 def _best_run(gains: np.ndarray) -> tuple[int, int]:
     """The start and end of the stretch with the largest sum."""
     sums = np.concatenate([[0], np.cumsum(gains)])
@@ -42,20 +30,12 @@ def _best_run(gains: np.ndarray) -> tuple[int, int]:
     return int(np.argmin(sums[: end + 1])), end
 
 
-class FaceTracker:
-    """Followed from the frame in which it was cut out. Raises `MitdError` if it is blank, tiny or out of view."""
+class FaceTracker(FlatFollower):
+    """Raises `MitdError` if it is blank, tiny or out of view."""
 
     def __init__(self, frame: UndistortedFrame, region: np.ndarray, stamp: float, what: str = "a face") -> None:
-        self.first = region_corners(region, frame.shape, what)
+        super().__init__(frame, region_corners(region, frame.shape, what), stamp)
         self._frame = frame.pyramid
-        self._track = Track(
-            0, model_in(frame, self.first, what)[0].patches[0], self.first, stamp, GOOD_AGREEMENT, held=True
-        )
-
-    @property
-    def corners(self) -> np.ndarray:
-        """Where it was last seen."""
-        return self._track.corners
 
     @property
     def growth(self) -> np.ndarray:
@@ -63,22 +43,13 @@ class FaceTracker:
         return np.linalg.norm(axes(self.corners), axis=1) / np.linalg.norm(axes(self.first), axis=1)
 
     def step(self, frame: UndistortedFrame, stamp: float) -> Alignment | None:
-        track = self._track
-        if stamp < track.stamp:
-            track.restart(track.corners, stamp)
-        found = follow(track.patch, frame, track.expected(stamp), track.corners, track.usual, _VERIFIER)
-        return self._taken(found, stamp)
+        return self.take(self.expected(frame, stamp, _VERIFIER), stamp)
 
-    def seek(self, frame: UndistortedFrame, stamp: float) -> Alignment | None:
-        """Look all over the frame, for the face as it was last seen and as it was cut out."""
-        scans = (scan(self._track.patch, frame, was, _VERIFIER) for was in (self.corners, self.first))
-        return self._taken(next(filter(None, scans), None), stamp)
-
-    def _taken(self, found: Candidate | None, stamp: float) -> Alignment | None:
-        if found:
-            self._track.take(found.alignment, stamp)
-        self._track.held = found is not None
-        return found.alignment if found else None
+    def seek(self, frame: UndistortedFrame, outline: np.ndarray, stamp: float) -> Alignment | None:
+        """Within the object's outline, the face as it was last seen and as it was cut out."""
+        starts = (self.placed(was, Box.around(outline)) for was in (self.corners, self.first))
+        tries = (align_near(self.track.patch, frame, start, _VERIFIER, SCANNED) for start in starts)
+        return self.take(next(filter(None, tries), None), stamp)
 
     def outlined(self, frame: UndistortedFrame, stamp: float) -> "FaceTracker | None":
         """Cut anew to all that has moved with it and has not stayed in its place, if there is any such thing."""

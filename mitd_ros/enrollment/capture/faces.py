@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mitd_ros.enrollment.capture import hints
-from mitd_ros.enrollment.capture.face_tracker import FaceTracker, axes, stretch
+from mitd_ros.enrollment.capture.face_tracker import FaceTracker
 from mitd_ros.enrollment.capture.sharpness import sharpness_within
 from mitd_ros.recognition.alignment import OUTLIER_ZNCC, Alignment
 from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
+from mitd_ros.tracking.lock.flat import axes, stretch
 from mitd_ros.vision.geometry.homography import area
 
 MOST_FACE_VIEWS = 16
@@ -65,9 +66,11 @@ class Faces:
     def regions(self) -> list[np.ndarray]:
         return [view.corners for side in self._sides for view in side.views]
 
-    def update(self, frame: UndistortedFrame, stamp: float) -> tuple[np.ndarray | None, str]:
-        """The corners of the face, if one is followed, and a hint."""
-        aligned = self._follow(frame, stamp) if min(frame.shape) >= SMALLEST else None
+    def update(
+        self, frame: UndistortedFrame, outline: np.ndarray | None, stamp: float
+    ) -> tuple[np.ndarray | None, str]:
+        """With the lock's outline, if it has one. Gives the corners of the face, if one is followed, and a hint."""
+        aligned = self._follow(frame, outline, stamp) if min(frame.shape) >= SMALLEST else None
         if self._turn_to_next_side(frame, stamp):
             return self._side.face.corners, hints.NEW_SIDE
         if not aligned:
@@ -76,13 +79,13 @@ class Faces:
         hint = self._consider(frame, aligned, stamp)
         return self._side.face.corners, hint
 
-    def _follow(self, frame: UndistortedFrame, stamp: float) -> Alignment | None:
-        """While the side is lost, each frame is searched for one of the known sides in turn."""
+    def _follow(self, frame: UndistortedFrame, outline: np.ndarray | None, stamp: float) -> Alignment | None:
+        """While the side is lost, the object is tried for one of the known sides in each frame."""
         if aligned := self._side.face.step(frame, stamp):
             self._sought = self._sides.index(self._side)
             return aligned
         side, self._sought = self._sides[self._sought], (self._sought - 1) % len(self._sides)
-        if aligned := side.face.seek(frame, stamp):
+        if outline is not None and (aligned := side.face.seek(frame, outline, stamp)):
             self._side, self._strips = side, []
         return aligned
 

@@ -1,0 +1,1 @@
+"""The lock on a box: it learns an object while it follows it."""

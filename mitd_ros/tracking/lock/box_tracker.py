@@ -1,0 +1,158 @@
+"""Follows what a box in one frame shows, with no enrolment, and learns it on the way."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from mitd_ros.recognition.candidate import Candidate
+from mitd_ros.recognition.detection import Detection
+from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
+from mitd_ros.recognition.instance import Instance
+from mitd_ros.recognition.reporting import report
+from mitd_ros.recognition.stopwatch import Stopwatch
+from mitd_ros.recognition.verifier import Reason, Verifier, log_odds
+from mitd_ros.settings import Settings
+from mitd_ros.tracking.lock.appearance import Appearance, Sighting
+from mitd_ros.tracking.lock.first_view import FirstView, box_of, is_sure
+from mitd_ros.tracking.lock.recovery import Find, Recovery, aligned_cue
+from mitd_ros.tracking.lock.segmenter import ramp
+from mitd_ros.tracking.step import Step
+from mitd_ros.vision.geometry.box import Box
+from mitd_ros.vision.geometry.homography import box_corners, transform, warp_onto
+
+_MOMENTUM = 0.7  # of its speed, with which it is expected to go on; more overshoots where it turns back
+_SPEED_RATE = 0.6  # a frame's share in that speed
+_COASTING = 0.15  # seconds for which a lost object is expected to go on
+_LONGEST_STEP = 0.2  # seconds between two frames, beyond which its speed says nothing
+_DOUBTFUL = 0.5  # log odds below which nothing is learnt from a sighting
+_TRUSTED = 2.5  # and how many more it takes to learn at the full rate
+_RECALL = 0.6  # how far a key view moves the box
+_OUTVOTED = 0.7  # and how much of that is lost where the segment is believed
+_SIZE_RATE = 0.05  # a frame's share in its usual size
+_KEY_FRAMES, _WATCH_FRAMES = 3, 30  # between two looks for a new side, and for neighbours
+
+
+def _trust(find: Find) -> float:
+    return ramp(log_odds(Reason.UNLIKE, find.evidence), _DOUBTFUL, _DOUBTFUL + _TRUSTED)
+
+
+class BoxTracker:
+    """Has one track, which never ends. `corners` are in the undistorted frame, and all boxes in the image."""
+
+    def __init__(self, frame: UndistortedFrame, corners: np.ndarray, name: str, track_id: int, stamp: float) -> None:
+        self.name, self.id = name, track_id
+        self._first, image = FirstView(frame, corners, stamp, name), frame.with_colour
+        self._box = box = Box.around(frame.distort(corners))
+        self._appearance = Appearance(image, box)
+        self._recovery = Recovery(self._appearance, self._first)
+        self._recovery.watch(image, box)
+        self._last: Sighting | None = self._appearance.first
+        self._velocity, self._unseen, self._frames, self._is_held = 0j, 0.0, 0, True
+
+    @property
+    def box(self) -> Box:
+        """Where it was last seen."""
+        return self._box
+
+    def restart(self, before: UndistortedFrame, frame: UndistortedFrame, scaling: np.ndarray, stamp: float) -> None:
+        """Go on at rest, after a break in time or in the camera."""
+        corners = transform(scaling, before.distort(self._first.corners))
+        self._first.track.restart(frame.undistort(corners), stamp)
+        self._recovery.usual = self._recovery.usual.scaled(scaling.item(0), scaling.item(4))
+        self._box = Box.around(transform(scaling, self._box.corners))
+        self._last, self._velocity = None, 0j
+
+    def update(self, step: Step) -> Detection | None:
+        image, find = self._image(step.frame), None
+        self._unseen += step.elapsed
+        if min(image.shape[:2]) >= SMALLEST:
+            find = self._follow(step, image) if self._is_held else None
+            if not find:
+                step.searched, expected = True, self._expected(image, min(self._unseen, _COASTING))
+                find = self._recovery.find(step, image, self._recovery.usual.at(expected), self._unseen)
+        face = self._face(step, find) if find else None
+        self._first.settle(face, step.stamp, is_held=find is not None)
+        if find:
+            self._learn(step, image, find := self._anchored(find, box_of(face, step.frame) if face else None))
+        self._is_held = find is not None
+        step.watch.lap("follow")
+        return self._report(step, find, face) if find else None
+
+    def _image(self, frame: UndistortedFrame) -> np.ndarray:
+        """In colour only for as long as the box's frame and all since have been."""
+        if self._appearance.segmenter.colours.is_coloured and frame.with_colour.ndim == 2:
+            self._appearance.forget_colours()
+        return frame.with_colour if self._appearance.segmenter.colours.is_coloured else frame.image
+
+    def _expected(self, image: np.ndarray, seconds: float) -> Box:
+        x, y, width, height = self._box.moved(self._velocity.real * seconds, self._velocity.imag * seconds)
+        return Box(min(max(x, 0.0), float(image.shape[1])), min(max(y, 0.0), float(image.shape[0])), width, height)
+
+    def _follow(self, step: Step, image: np.ndarray) -> Find | None:
+        face, expected = self._first.follow(step), self._expected(image, _MOMENTUM * min(step.elapsed, _LONGEST_STEP))
+        seen = self._appearance.look(
+            image, box_of(face, step.frame) if face and is_sure(face) else expected, self._last
+        )
+        evidence = self._appearance.cues(seen)
+        if face := face if face and self._first.is_the_object(face, seen, step.frame) else None:
+            evidence |= aligned_cue(face)
+        elif self._recovery.is_at_neighbour(seen.box, expected):
+            return None
+        return Find(seen, evidence, face) if step.verifier.judge_likeness(evidence).reason is None else None
+
+    def _face(self, step: Step, find: Find) -> Candidate | None:
+        if find.face:
+            return find.face
+        face = self._first.resume(step, find.seen.box, at_once="expected" in find.evidence)
+        return face if face and self._first.is_the_object(face, find.seen, step.frame) else None
+
+    def _anchored(self, find: Find, exact: Box | None) -> Find:
+        """With its box where the first view puts it, or nearer to where a key view does."""
+        find = find.within(exact) if exact else find
+        if self._frames % _KEY_FRAMES or not (recalled := self._recovery.views.recall(find.seen, _trust(find) == 1)):
+            return find
+        share = 0 if exact else _RECALL * (1 - _OUTVOTED * find.seen.segment.belief)
+        return find.within(find.seen.box.towards(recalled, share))
+
+    def _learn(self, step: Step, image: np.ndarray, find: Find) -> None:
+        seen, recovery = find.seen, self._recovery
+        if "expected" in find.evidence:
+            self._velocity = 0j
+        else:
+            self._velocity += _SPEED_RATE * (
+                complex(seen.box.x - self._box.x, seen.box.y - self._box.y) / step.elapsed - self._velocity
+            )
+        self._last, self._box, self._unseen, self._frames = seen, seen.box, 0.0, self._frames + 1
+        trust = _trust(find)
+        self._appearance.learn(seen, trust)
+        recovery.usual = recovery.usual.towards(seen.box, _SIZE_RATE * trust)
+        recovery.move_neighbours(*seen.flow.ground)
+        if self._frames % _WATCH_FRAMES == 0:
+            recovery.watch(image, seen.box)
+
+    def _report(self, step: Step, find: Find, face: Candidate | None) -> Detection:
+        if face:
+            return report(Instance([face]), step.frame, track_id=self.id)
+        corners, centre, lens = find.seen.box.corners, np.array(find.seen.box[:2]), step.frame.lens
+        homography = warp_onto(corners) @ self._first.track.patch.from_view
+        return Detection(
+            name=self.name,
+            score=step.verifier.judge_likeness(find.evidence).score,
+            distance=min(max(1 - find.seen.peak, 0), 1),
+            view=0,
+            homography=homography / (homography[2, 2] or 1),
+            corners=corners,
+            centre=centre,
+            track_id=self.id,
+            bearing=lens.ray(lens.undistort(centre[None])[0]) if lens else None,
+        )
+
+
+@cache
+def warm_up_lock() -> None:
+    """Compiles or loads every kernel of the lock, so that no live frame waits for that."""
+    noise = np.random.default_rng(0).integers(0, 256, (24, 24), np.uint8)
+    frame = UndistortedFrame(cv2.resize(noise, (96, 96), interpolation=cv2.INTER_CUBIC))
+    step = Step(frame, 0, 1, False, Settings(), Verifier(Settings().min_score), Stopwatch())
+    BoxTracker(frame, box_corners(30, 30, 32, 32), "", 0, 0).update(step)

@@ -1,0 +1,144 @@
+"""Finding a lost object again, without taking a neighbour for it."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mitd_ros.recognition.candidate import Candidate
+from mitd_ros.recognition.cues import Evidence
+from mitd_ros.recognition.frame import UndistortedFrame
+from mitd_ros.recognition.verifier import SCANNED, Reason, log_odds
+from mitd_ros.tracking.following import align_near
+from mitd_ros.tracking.lock.appearance import Appearance, Sighting
+from mitd_ros.tracking.lock.first_view import FirstView, box_of
+from mitd_ros.tracking.lock.key_views import KeyViews
+from mitd_ros.tracking.lock.segmenter import ramp
+from mitd_ros.tracking.lock.survey import Survey
+from mitd_ros.tracking.step import Step
+from mitd_ros.vision.geometry.box import Box
+
+_RANKS = (1, 1, 2, 1, 3)  # which place by colour is examined, frame after frame
+_HOPELESS = -2.0  # log odds below which a place gets no second look
+_HARMLESS = -6.0  # and below which it is no neighbour
+_SETTLED = 0.7  # the overlap from which a second look would see the same
+_MOST_NEIGHBOURS = 3
+_DISTINCT = 2.5  # log odds by which the object must beat a neighbour that is not accounted for
+_SAME = 0.5  # sides between two boxes of one thing
+_NEAR = (0.3, 2.5)  # sides from its expected place, over which that ceases to speak for a sighting
+_FORGETTING = 0.5  # seconds after which that place counts half
+_UNCOVERED = 0.75  # of its usual size, that it is taken to have while it comes out from cover
+_RESIZED = 0.5  # the log of a change of size that is no surprise
+
+
+class Find(NamedTuple):
+    seen: Sighting
+    evidence: Evidence
+    face: Candidate | None = None
+    """If it was found by its first view."""
+
+    @property
+    def odds(self) -> float:
+        """By its looks alone, wherever it is."""
+        return log_odds(Reason.STRANGER, self.evidence | {"expected": 0.0, "aligned": 0.0})
+
+    def within(self, box: Box) -> "Find":
+        return Find(self.seen._replace(box=box), self.evidence, self.face)
+
+
+class _Neighbour(NamedTuple):
+    """Something like the object that was seen while the object was elsewhere."""
+
+    box: Box
+    odds: float
+
+
+class Recovery:
+    def __init__(self, appearance: Appearance, first: FirstView) -> None:
+        self._appearance, self._first, self.views = appearance, first, KeyViews(appearance.first)
+        self.usual = appearance.first.box
+        """A box of the object's usual size, which a moment's cover does not shrink."""
+        self._neighbours: list[_Neighbour] = []
+        self._turn = 0
+
+    def move_neighbours(self, right: float, down: float) -> None:
+        """With the background."""
+        self._neighbours = [_Neighbour(box.moved(right, down), odds) for box, odds in self._neighbours]
+
+    def watch(self, image: np.ndarray, own: Box) -> None:
+        """While the object is held: note what else could pass for it."""
+        survey, boxes = self._survey(image, own), [neighbour.box for neighbour in self._neighbours]
+        by_looks = survey.by_looks(self.views.newest, 1, [own, *boxes])
+        boxes += [*survey.by_colour(self._appearance.segmenter.colours, [own, *boxes], 1), *filter(None, [by_looks])]
+        self._neighbours = []
+        for find in sorted((self._examine(image, box) for box in boxes), key=lambda find: -find.odds):
+            is_known = any(find.seen.box.distance(other.box) < _SAME for other in self._neighbours)
+            if find.odds > _HARMLESS and not is_known and find.seen.box.distance(own) > _SAME:
+                self._neighbours.append(_Neighbour(find.seen.box, find.odds))
+        del self._neighbours[_MOST_NEIGHBOURS:]
+
+    def is_at_neighbour(self, box: Box, expected: Box) -> bool:
+        return any(box.distance(other.box) < min(_SAME, box.distance(expected)) for other in self._neighbours)
+
+    def find(self, step: Step, image: np.ndarray, expected: Box, unseen: float) -> Find | None:
+        """The first sighting that the verifier accepts, and that is not a neighbour."""
+        for find in self._finds(step, image, expected):
+            nearness = 1 - ramp(find.seen.box.distance(expected), *_NEAR)
+            find.evidence["expected"] = nearness / (1 + unseen / _FORGETTING)
+            if step.verifier.judge_likeness(find.evidence).reason is None and not self._is_neighbour(image, find):
+                (x, y, width, height), least = find.seen.box, 0 if find.evidence["aligned"] else _UNCOVERED
+                return find.within(
+                    Box(x, y, max(width, least * self.usual.width), max(height, least * self.usual.height))
+                )
+        return None
+
+    def _finds(self, step: Step, image: np.ndarray, expected: Box) -> Iterator[Find]:
+        """The cheapest first: where it is expected, by colour, by a key view, and by the first view's features."""
+        yield self._examine(image, expected)
+        survey = self._survey(image, expected)
+        avoided, rank = [neighbour.box for neighbour in self._neighbours], _RANKS[self._turn % len(_RANKS)]
+        for box in survey.by_colour(self._appearance.segmenter.colours, avoided, rank)[-1:]:
+            yield self._examine(image, box)
+        view = self.views.next()
+        place = survey.by_looks(view, 1 if self._turn % 3 else expected.side / view.box.side, avoided)
+        if place and (face := align_near(view.patch, UndistortedFrame(image), place.corners, step.verifier, SCANNED)):
+            yield self._at_face(image, face, Box.around(face.alignment.corners))
+        step.watch.lap("follow")
+        for face in self._first.search(step):
+            yield self._at_face(image, face, box_of(face, step.frame))._replace(face=face)
+
+    def _survey(self, image: np.ndarray, box: Box) -> Survey:
+        self._turn += 1
+        return Survey(image, box, self._turn)
+
+    def _examine(self, image: np.ndarray, box: Box) -> Find:
+        seen = self._appearance.look(image, box)
+        if log_odds(Reason.UNLIKE, self._appearance.cues(seen)) > _HOPELESS and seen.box.overlap(box) < _SETTLED:
+            seen = self._appearance.look(image, seen.box)
+        resized = max(abs(math.log(seen.box.side / self.usual.side)) - _RESIZED, 0)
+        return Find(seen, self._appearance.cues(seen) | {"palette": self._appearance.palette(seen), "resized": resized})
+
+    def _at_face(self, image: np.ndarray, face: Candidate, box: Box) -> Find:
+        seen, evidence, _ = self._examine(image, box)
+        return Find(seen, evidence | aligned_cue(face) | {"resized": 0.0}).within(box)
+
+    def _is_neighbour(self, image: np.ndarray, find: Find) -> bool:
+        """Also if one that is as like the object is not at its place, and so may have come here."""
+        for index, neighbour in enumerate(self._neighbours):
+            is_there = neighbour.box.distance(find.seen.box) < 2 * _SAME
+            if neighbour.odds + _DISTINCT * (1 + 2 * is_there) > find.odds:
+                again = self._examine(image, neighbour.box)
+                if again.odds < neighbour.odds - _DISTINCT:
+                    if find.evidence["expected"] < _SAME:
+                        return True
+                    continue
+                self._neighbours[index] = neighbour._replace(box=again.seen.box)
+                if again.seen.box.distance(find.seen.box) < _SAME:
+                    return True
+        return False
+
+
+def aligned_cue(face: Candidate) -> Evidence:
+    """What MITD adds, beyond the agreement that background within a box can give."""
+    return {"aligned": max(face.alignment.descent.agreement - 0.3, 0)}
