@@ -9,6 +9,8 @@ ifeq ($(MITD_ENV),$(CURDIR)/.venv)
 ROS := wheels
 FOLDER := .venv
 endif
+# Many tests wait for other processes. Each worker has a ROS domain of its own, and takes whole files.
+WORKERS := 3
 ACTIVATE := . $(FOLDER)/env.sh
 BUILD_INPUTS := setup.py package.xml tools/build.sh $(wildcard launch/*.py config/* libexec/*) \
 	$(shell find mitd_interfaces tools/wheel_msgs -type f)
@@ -19,7 +21,7 @@ demo: setup
 	@$(ACTIVATE) && python3 tools/demo.py
 
 test: setup
-	$(ACTIVATE) && python3 -m pytest $(ARGS)
+	$(ACTIVATE) && python3 -m pytest -n $(WORKERS) --dist loadfile $(ARGS)
 
 setup: $(FOLDER)/built
 

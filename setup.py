@@ -24,12 +24,14 @@ setup(
         ("lib/mitd_ros", glob("libexec/*")),
     ],
     install_requires=[
-        "numba>=0.55",
+        "llvmlite>=0.38",
+        "numba>=0.55,<0.69",  # vision/simd uses its internals, so each new release has to pass the tests first
         "numpy>=1.21",
         "opencv-contrib-python-headless>=4.5.4",
         "pillow>=9",
-        "rosbags>=0.10",
-        "tqdm",
+        "rosbags>=0.11",  # earlier ones call good bags damaged
+        "ruamel.yaml>=0.17.16",
+        "tqdm>=4.57",
         "trimesh>=4",
     ],
     extras_require={"test": ["hypothesis", "matplotlib", "pytest"]},

@@ -1,10 +1,13 @@
-"""What every test shares. With ROS at hand, the whole run is confined to this machine and a domain of its own."""
+"""What every test shares. With ROS at hand, each worker is confined to this machine and a domain of its own."""
 
 from contextlib import ExitStack
 from importlib.util import find_spec
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+import mitd_ros.vision.simd  # noqa: F401 (before a test imports Numba itself)
 
 pytest.register_assert_rewrite("rig", "scenarios")
 settings.register_profile("repeatable", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
@@ -44,3 +47,12 @@ def pytest_configure(config):
         stack = ExitStack()
         stack.enter_context(private_domain())
         config.add_cleanup(stack.close)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """Compile the kernels once, so that no worker's node does it against a timeout."""
+    from mitd_ros import Detector, Library
+
+    with TemporaryDirectory() as folder:
+        Detector(Library(folder))

@@ -64,7 +64,7 @@ def row(cells: Sequence[str], widths: Sequence[int]) -> str:
 @cache
 def announce_compiling() -> None:
     """Explain the wait if Numba starts to compile. It raises this event only for code that is not in its cache."""
-    from numba.core import event
+    from mitd_ros.vision.simd.jit import event
 
     class Notice(event.Listener):
         is_told = False

@@ -131,8 +131,8 @@ def test_a_bad_image_is_refused_with_its_cause(shelf, image, cause):
 def test_no_frame_compiles_anything(shelf):
     program = f"""
 import numpy as np
-from numba.core import event
 import mitd_ros
+from mitd_ros.vision.simd.jit import event
 from mitd_ros.media.scenes import demo_clip
 library = mitd_ros.Library({str(shelf.folder)!r})
 detector, tracker = mitd_ros.Detector(library), mitd_ros.Tracker(library)

@@ -1,11 +1,10 @@
 """Extrema of the difference of Gaussians (Lowe 2004, sections 3.1 and 4), and a choice spread over the image."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mitd_ros.vision.features.scale_space import BASE_BLUR, GREY, LEVELS, STEPS
 from mitd_ros.vision.image.pyramid import Pyramid
-from mitd_ros.vision.simd.jit import kernel, step
+from mitd_ros.vision.simd.jit import kernel, step, trailing_zeros
 from mitd_ros.vision.simd.lanes import WIDTH, bits_above, if_above, load, maximum, minimum, ramp, store
 
 X, Y, SIGMA, LEVEL, STRENGTH = range(5)

@@ -3,11 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS
 from mitd_ros.vision.retrieval.matches import MODEL, QUERY, RANK, SEEN, WEIGHT, find_matches
-from mitd_ros.vision.simd.jit import kernel, step
+from mitd_ros.vision.simd.jit import kernel, step, trailing_zeros
 from mitd_ros.vision.simd.lanes import WIDTH, bits_above, load, spread
 from mitd_ros.vision.simd.linear import solve_spd
 

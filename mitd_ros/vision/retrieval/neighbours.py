@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mitd_ros.vision.features.sift import DESCRIPTOR_BYTES
-from mitd_ros.vision.simd.jit import kernel, step
+from mitd_ros.vision.simd.jit import kernel, step, trailing_zeros
 from mitd_ros.vision.simd.lanes import (
     WIDTH,
     bits_above,

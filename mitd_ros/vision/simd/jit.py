@@ -7,8 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mitd_ros.errors import MitdError
+
+__all__ = ["event", "kernel", "step", "trailing_zeros"]
 
 
 def _cache_folder() -> Path:

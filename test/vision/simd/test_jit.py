@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import mitd_ros
 
 PROGRAM = """
@@ -28,3 +30,11 @@ def test_code_is_cached_outside_the_install_and_renewed_when_any_kernel_changes(
     with open(package / "vision" / "simd" / "lanes.py", "a") as source:
         source.write("\n")
     assert cache_hits() == 0
+
+
+@pytest.mark.parametrize("first", ["", "import coverage"])
+def test_an_old_coverage_neither_stops_numba_nor_is_lost(tmp_path, first):
+    (tmp_path / "coverage.py").write_text("version = 'without the types that Numba subclasses'")
+    program = f"{first}\nimport mitd_ros.vision.features.keypoints, coverage\nprint(coverage.version)"
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    assert subprocess.check_output([sys.executable, "-c", program], env=environment).startswith(b"without")
