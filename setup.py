@@ -26,7 +26,7 @@ setup(
     install_requires=[
         "llvmlite>=0.38",
         "numba>=0.55,<0.69",  # vision/simd uses its internals, so each new release has to pass the tests first
-        "numpy>=1.21",
+        "numpy>=1.21.5",
         "opencv-contrib-python-headless>=4.5.4",
         "pillow>=9",
         "rosbags>=0.11",  # earlier ones call good bags damaged

@@ -42,9 +42,9 @@ def test_no_command_shows_the_help_and_a_wrong_one_the_choices(mitd):
 def test_compiling_is_announced_once_and_a_cached_run_is_silent(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "import numba\n"
         "from mitd_ros.cli.console import announce_compiling\n"
         "announce_compiling()\n"
+        "import numba\n"
         "@numba.njit(cache=True)\n"
         "def twice(x): return 2 * x\n"
         "twice(1), twice(1.0)\n"
