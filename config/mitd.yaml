@@ -11,6 +11,12 @@
     stall_timeout: 2.0
     # raw frames use camera_info's K and D, rectified ones its P. auto goes by a topic name like image_rect.
     geometry: auto
+    # Accept a principal point far from the middle of the frames, as after a crop.
+    off_centre: false
+    # Whose frame a stereo pair's second camera stamps its images with: first or own. auto goes by left or right in it.
+    stereo_frame: auto
+    # The frame_id of camera_info, where the driver gives the images another.
+    camera_info_frame: ""
 
 /**/detector:
   ros__parameters:

@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _add_solids(parser: argparse.ArgumentParser) -> None:
     options.add_camera(
-        parser, "a calibration in YAML, for a solid (default: a bag's camera_info, EXIF, or an estimate)"
+        parser, "a calibration file (default: a bag's camera_info; for a solid then EXIF, or an estimate)"
     )
     group = parser.add_argument_group("solids")
     solid = "refuse views that do not join into one solid, or do not try (default: try 8 or more with a first --region)"

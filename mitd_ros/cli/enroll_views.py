@@ -6,14 +6,14 @@ from typing import Any
 
 from mitd_ros.cli.all_round import MOST_FRAMES, frames_all_round
 from mitd_ros.cli.console import counted, share_done, tell
-from mitd_ros.cli.views import Region, as_regions, follow, gather_frames, is_followed
+from mitd_ros.cli.views import Region, as_regions, follow, gather_frames, is_followed, under_one_camera
 from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.enrollment.sfm import CalibrationMismatchError
 from mitd_ros.enrollment.solids.photos.photo_set import MIN_VIEWS, NotJoinedError
 from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
 from mitd_ros.limits import MAX_VIEWS
-from mitd_ros.media.calibration import read_calibration
+from mitd_ros.media.calibration import read_calibration_for
 from mitd_ros.media.files import exif_camera
 from mitd_ros.media.frame import Frame, Source
 from mitd_ros.media.pose_files import read_poses
@@ -31,7 +31,7 @@ class ViewEnroller:
         if arguments.rectified is not None:
             for source in self._sources:
                 source.rectified = arguments.rectified
-        self._camera = arguments.camera and read_calibration(arguments.camera, rectified=self._sources[0].rectified)
+        self._camera = arguments.camera and read_calibration_for(self._sources[0], arguments.camera)
         self._kept = library.check(arguments.name, **self._choices).kept_views
         self._extends_solid = bool(self._kept) and library.info(arguments.name).is_solid
 
@@ -43,6 +43,8 @@ class ViewEnroller:
             return self._from_recording(self._sources[0], None)
         frames, regions = gather_frames(self._sources, regions, arguments.frame)
         poses = arguments.poses and read_poses(arguments.poses, len(frames))
+        if not (self._camera or poses):
+            frames, regions = under_one_camera(frames, regions)
         camera = self._camera or frames[0].camera
         if camera is None and not poses and len(frames) >= MIN_VIEWS and (guess := self._exif_camera()):
             try:

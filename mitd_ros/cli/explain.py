@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from mitd_ros.cli.search import open_detector
-    from mitd_ros.media.calibration import read_calibration
+    from mitd_ros.media.calibration import read_calibration_for
     from mitd_ros.media.explanations import draw_explanation
     from mitd_ros.media.files import write_image
     from mitd_ros.media.sources import open_source
@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.rectified is not None:
         source.rectified = arguments.rectified
     frame = _chosen_frame(source, arguments.frame)
-    camera = read_calibration(arguments.camera, rectified=source.rectified) if arguments.camera else frame.camera
+    camera = read_calibration_for(source, arguments.camera) if arguments.camera else frame.camera
     explanation = open_detector(arguments).explain(arguments.name, frame.image, camera, colour=frame.redecode)
     stem = re.sub(r"\W+", "_", explanation.name)[:_STEM_LENGTH]
     output = options.output_picture(arguments, f"{stem}-explained", source.files)

@@ -46,7 +46,7 @@ def add_search(parser: argparse.ArgumentParser) -> None:
 def add_detector(parser: argparse.ArgumentParser) -> None:
     """The options of every command that looks for targets."""
     add_library(parser)
-    add_camera(parser, "a calibration in YAML, for poses (default: a bag's camera_info)")
+    add_camera(parser, "a calibration file, for poses (default: a bag's camera_info)")
     group = parser.add_argument_group("settings")
     for setting in fields(Settings):
         low, high = setting.metadata["range"]

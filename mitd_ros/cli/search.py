@@ -14,7 +14,7 @@ import mitd_ros
 from mitd_ros.cli import options
 from mitd_ros.cli.console import announce_compiling, counted, progress, tell
 from mitd_ros.errors import MitdError
-from mitd_ros.media.calibration import read_calibration
+from mitd_ros.media.calibration import read_calibration_for
 from mitd_ros.media.drawing import annotate
 from mitd_ros.media.frame import Frame, Source
 from mitd_ros.media.sources import open_source
@@ -56,8 +56,7 @@ class SearchLoop:
         """Checks the options and opens the sources, so that a mistake shows before any long work."""
         self._arguments, self._settings = arguments, options.settings(arguments)
         self.sources = [self._open(path) for path in paths]
-        kinds = {source.rectified for source in self.sources if arguments.camera}
-        self._cameras = {rectified: read_calibration(arguments.camera, rectified=rectified) for rectified in kinds}
+        self._cameras = {one: read_calibration_for(one, arguments.camera) for one in self.sources if arguments.camera}
         announce_compiling()
         library = options.existing_library(arguments)
         self.names = library.names()
@@ -72,7 +71,7 @@ class SearchLoop:
 
     def results(self, source: Source) -> Iterator[Result]:
         """Every frame of one of `sources`. Tracks carry over only from pictures to the pictures that follow them."""
-        camera = self._cameras.get(source.rectified)
+        camera = self._cameras.get(source)
         if self._tracks(source) and (source.is_sequence or not self._stills):
             self._tracker.reset()
             self._stills = 0

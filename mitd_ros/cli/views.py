@@ -1,6 +1,7 @@
 """Choosing the views to enrol from pictures and recordings."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 import mitd_ros
 from mitd_ros.cli.all_round import sharpness
 from mitd_ros.cli.console import counted, progress, tell
+from mitd_ros.enrollment.undistortion import undistorted
 from mitd_ros.errors import MitdError
 from mitd_ros.limits import MAX_VIEWS
 from mitd_ros.media.frame import Frame, Source
@@ -46,6 +48,16 @@ def gather_frames(sources: list[Source], regions: list[Region], indices: list[in
     return frames, regions + [None] * (len(frames) - len(regions))
 
 
+def under_one_camera(frames: list[Frame], regions: list[Region]) -> tuple[list[Frame], list[Region]]:
+    """Views of several cameras, such as a photo and a bag's frames, each lose their own lens, and then have none."""
+    first = frames[0].camera
+    if all(frame.camera is first or (first and frame.camera and frame.camera.is_near(first)) for frame in frames):
+        return frames, regions
+    views = [undistorted(frame.image, region, frame.camera) for frame, region in zip(frames, regions, strict=True)]
+    frames = [replace(frame, image=image, camera=None) for frame, (image, _) in zip(frames, views, strict=True)]
+    return frames, [region for _, region in views]
+
+
 def _frames(source: Source, indices: list[int]) -> list[Frame]:
     frames = progress(source, source.path.name, "frame", source.count)
     if not source.is_sequence:
@@ -54,9 +66,13 @@ def _frames(source: Source, indices: list[int]) -> list[Frame]:
         chosen = _at(frames, indices, source.path)
     else:
         chosen = _sharpest(frames, source.count or 1)
+    _tell_problems(source)
+    return chosen
+
+
+def _tell_problems(source: Source) -> None:
     for problem in source.problems:
         tell(f"warning: {problem}")
-    return chosen
 
 
 def _at(frames: Iterable[Frame], indices: list[int], path: Path) -> list[Frame]:
@@ -90,5 +106,6 @@ def follow(source: Source, region: Region, camera: Camera | None) -> tuple[list[
         followed += state.following
         if state.full:
             break
+    _tell_problems(source)
     tell(f"followed the region through {counted(followed, 'frame')} and kept {counted(len(capture.views), 'view')}")
     return capture.views, list(capture.regions)

@@ -14,7 +14,8 @@ from mitd_ros.enrollment.solids.photos.shaping import reconstruct
 from mitd_ros.enrollment.solids.portraits import solid_portraits
 from mitd_ros.enrollment.sources import Sources
 from mitd_ros.enrollment.training import learn
-from mitd_ros.enrollment.views import NewViews, checked_views, is_marked
+from mitd_ros.enrollment.undistortion import undistorted_views
+from mitd_ros.enrollment.views import NewViews, is_marked
 from mitd_ros.errors import EnrollmentError
 from mitd_ros.recognition.catalogue import LearntObject
 
@@ -100,7 +101,7 @@ def _flat(request: Request, new: NewViews, kept: Sources | None, remark: str) ->
 
 def _flat_sources(request: Request, new: NewViews, kept: Sources | None) -> tuple[Sources, str]:
     """A size belongs to the first new view. A target has one frame, so only its first size gives a pose."""
-    views = tuple(checked_views(new.images, new.regions, request.kept_views))
+    views = tuple(undistorted_views(new.images, new.regions, new.camera, request.kept_views))
     if kept is None:
         return Sources(views, request.width, request.height), ""
     if not (request.width or request.height):

@@ -1,7 +1,7 @@
 """Reading one camera from a rosbag2 (mcap or sqlite3), with no ROS."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
 from mitd_ros.errors import MitdError
-from mitd_ros.media.calibration import camera_from_message, is_rectified_topic, sibling_info_topic
+from mitd_ros.media.calibration import CameraInfos, is_rectified_topic, sibling_info_topic
 from mitd_ros.media.encodings import decode_compressed, decode_raw
 from mitd_ros.media.frame import Frame, Header, Source
 from mitd_ros.vision.geometry.camera import Camera
@@ -75,19 +75,20 @@ class Bag(Source):
     def _frames(self) -> Iterator[Frame]:
         depth, index = BitDepth(), -1
         with self._opened() as reader:
-            # The first camera_info often arrives just after the first frame, and serves that frame too.
-            info = next(_read(reader, self.info_topic), None) if self.info_topic else None
+            infos = CameraInfos(self.topic, rectified=self.rectified)
+            infos.preview(self._infos(_read(reader, self.info_topic) if self.info_topic else ()))
             for message in _read(reader, self.topic, self.info_topic):
                 if message.type_name == CAMERA_INFO:
-                    info = message
+                    for info in self._infos([message]):
+                        infos.add(*info)
                     continue
                 index += 1
                 try:
-                    yield self._frame(message, f"{self.path}#{index}", info, depth)
+                    yield self._frame(message, f"{self.path}#{index}", infos, depth)
                 except (MitdError, SerdeError) as error:
                     self.problems.append(f"{self.path}#{index} was skipped: {error}")
 
-    def _frame(self, message: BagMessage, label: str, info: BagMessage | None, depth: BitDepth) -> Frame:
+    def _frame(self, message: BagMessage, label: str, infos: CameraInfos, depth: BitDepth) -> Frame:
         fields: Any = typestore().deserialize_cdr(message.data, message.type_name)
         if message.type_name == IMAGE:
             geometry = fields.width, fields.height, fields.step
@@ -98,17 +99,26 @@ class Bag(Source):
         header = Header(fields.header.frame_id, time.sec * 10**9 + time.nanosec, message.received)
         stamp = (header.stamp or header.received) / 1e9  # some drivers leave the stamp at zero
         redecode = None if self._colour else partial(decode, colour=True)
-        return Frame(image, stamp, label, self._camera(info, image.shape) if info else None, header, redecode)
+        return Frame(image, stamp, label, self._camera(infos, header, image.shape), header, redecode)
 
-    def _camera(self, info: BagMessage, shape: tuple[int, ...]) -> Camera | None:
+    def _infos(self, messages: Iterable[BagMessage]) -> Iterator[tuple[Any, float]]:
+        for message in messages:
+            try:
+                yield typestore().deserialize_cdr(message.data, CAMERA_INFO), message.received / 1e9
+            except SerdeError as error:
+                self._refuse_info(error)
+
+    def _camera(self, infos: CameraInfos, header: Header, shape: tuple[int, ...]) -> Camera | None:
         try:
-            camera = camera_from_message(typestore().deserialize_cdr(info.data, CAMERA_INFO), rectified=self.rectified)
-            camera.lens(shape)  # refuses frames of another size
-        except (MitdError, SerdeError) as error:
-            if (problem := f"{self.path}: {self.info_topic} cannot be used: {error}") not in self.problems:
-                self.problems.append(problem)
+            return infos.camera_for(header.frame_id, shape, header.received / 1e9)
+        except MitdError as error:
+            self._refuse_info(error)
             return None
-        return camera
+
+    def _refuse_info(self, error: Exception) -> None:
+        cure = "A calibration file can take its place"
+        if (problem := f"{self.path}: {self.info_topic} cannot be used: {error}. {cure}") not in self.problems:
+            self.problems.append(problem)
 
     def _choose(self, types: dict[str, str | None], topic: str | None) -> str:
         images = [name for name, kind in types.items() if kind in (IMAGE, COMPRESSED_IMAGE)]

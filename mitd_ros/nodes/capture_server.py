@@ -110,8 +110,7 @@ class _Recording:
         self._node, self._handle = node, handle
         self._started, self._patience = time.monotonic(), values["stall_timeout"]
         self._feed = Feed(node, values, self._follow, colour=True)
-        self._calibration = Calibration(node, self._feed.base, values["geometry"])
-        self._feed.companions.append(self._calibration.subscription)
+        self._calibration = Calibration(node, self._feed, values)
         self._timer = steady_timer(node, 0.1, self._supervise)
 
     def close(self) -> None:
@@ -130,7 +129,9 @@ class _Recording:
             if self._calibration.is_expected and time.monotonic() - self._started < _CALIBRATION_WAIT:
                 return
             try:
-                camera = self._calibration.camera_for(frame.image)
+                camera = self._calibration.camera_for(frame.image, frame.message.header.frame_id)
+                if camera is None and (problem := self._calibration.problem(needed=False)):
+                    self._node.get_logger().warning(problem)
                 self.capture = Capture(frame.image, _region(goal := self._handle.request), camera, solid=not goal.flat)
                 self._started = time.monotonic()
             except MitdError as error:

@@ -35,7 +35,7 @@ def camera_info_message(camera: Camera, shape: tuple[int, ...], header: Header) 
     width, height = camera.size or (shape[1], shape[0])
     info = CameraInfo(header=header, width=width, height=height, distortion_model=camera.model)
     info.k, info.d, info.r = camera.k.ravel(), camera.distortion.tolist(), np.eye(3).ravel()
-    info.p = np.column_stack((camera.k, np.zeros(3))).ravel()
+    info.p = np.column_stack((camera.k, -camera.k @ camera.position)).ravel()
     return info
 
 

@@ -48,7 +48,8 @@ class PlayerNode(Node):
             self._source = open_source(Path(values["source"]).expanduser(), values["topic"] or None)
         clip = solid_scenes.carton_clip if values["clip"] == "solid" else scenes.demo_clip
         self._clip = [] if self._source else list(clip())
-        self._camera = read_calibration(Path(values["calibration"]).expanduser()) if values["calibration"] else None
+        calibration = values["calibration"] and Path(values["calibration"]).expanduser()
+        self._camera = read_calibration(calibration, frame_id=values["frame_id"]) if calibration else None
         topic, kind = self.resolve_topic_name("image").removesuffix("/compressed"), Image
         overridable = QoSOverridingOptions.with_default_policies()
         self._info = self.create_publisher(CameraInfo, topic.rpartition("/")[0] + "/camera_info", 10)

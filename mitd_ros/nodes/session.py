@@ -51,8 +51,7 @@ class Session:
         self._frames = FrameNames(values["frame_prefix"] or node.get_fully_qualified_name())
         self._unnamed = False
         self._feed = Feed(node, values, self._process)
-        self._calibration = Calibration(node, self._feed.base, values["geometry"])
-        self._feed.companions.append(self._calibration.subscription)
+        self._calibration = Calibration(node, self._feed, values)
         self._watcher = LibraryWatcher(engines.library)
         self._timer = steady_timer(node, diagnostics.PERIOD, self._summarise)
         engines.tracker.reset()
@@ -82,14 +81,15 @@ class Session:
     def _lock_box(self, request: Any) -> None:
         tracker, ((message, _), *later) = self._engines.tracker, self._recent.since(request.stamp)
         image = decode(message, depth=self._feed.depth)
-        tracker.lock_box(image, tuple(request.box), request.name or "box", self._calibration.camera_for(image))
+        camera_for = partial(self._calibration.camera_for, frame_id=message.header.frame_id)
+        tracker.lock_box(image, tuple(request.box), request.name or "box", camera_for(image))
         later = later[:: len(later) // _CATCH_UP + 1]
         images = ((decode(message, depth=self._feed.depth), stamp) for message, stamp in later)
-        tracker.catch_up((image, stamp, self._calibration.camera_for(image)) for image, stamp in images)
+        tracker.catch_up((image, stamp, camera_for(image)) for image, stamp in images)
 
     def _process(self, frame: LiveFrame) -> None:
         header, outputs, engines = frame.message.header, self._outputs, self._engines
-        decoded, camera = time.perf_counter(), self._calibration.camera_for(frame.image)
+        decoded, camera = time.perf_counter(), self._calibration.camera_for(frame.image, header.frame_id)
         tracker = engines.tracker if self._values["tracking"] or engines.tracker.locked else None
         colour = partial(decode, frame.message, colour=True, depth=self._feed.depth)
         if tracker is None:

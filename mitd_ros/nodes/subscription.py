@@ -5,6 +5,7 @@ reliable publisher would have sent again. ROS's own `best_available` looks only 
 """
 
 from collections.abc import Callable
+from time import monotonic
 from typing import Any
 
 from rclpy.event_handler import SubscriptionEventCallbacks
@@ -36,6 +37,9 @@ class MatchedSubscription:
         self._overrides = {policy: self._override(policy) for policy in _MATCHED}
         self._policies = {policy: choices[0] for policy, choices in _MATCHED.items()}
         self._subscription: Subscription | None = None
+        self.on_skipped: Callable[[Any], None] = lambda message: None
+        self.overtaken, self._number = -float("inf"), 0
+        """When, by `time.monotonic`, a message last came from a publisher that had sent no more than the one before."""
         self.match()
 
     @property
@@ -89,24 +93,32 @@ class MatchedSubscription:
         return self._node.create_subscription(
             self._kind,
             self.topic,
-            self._take_newest,
+            self._take_newest,  # type: ignore[arg-type]
             profile,
             event_callbacks=SubscriptionEventCallbacks(message_lost=self._count_lost, use_default_callbacks=False),
             qos_overriding_options=QoSOverridingOptions([QoSPolicyKind[name] for name in _OTHERS]),
         )
 
-    def _take_newest(self, message: Any) -> None:
+    def _take_newest(self, message: Any, info: Any) -> None:
         assert self._subscription is not None
-        self.received += 1
+        self._count(info)
         handle = self._subscription.handle
         with handle:
             for _ in range(self._subscription.qos_profile.depth):  # bounded, or a flood would never let go
                 if (newer := handle.take_message(self._kind, False)) is None:
                     break
+                self.on_skipped(message)
                 message = newer[0]
-                self.received += 1
+                self._count(newer[1])
                 self.skipped += 1
         self._callback(message)
+
+    def _count(self, info: Any) -> None:
+        """Jazzy's rclpy does not say who sent a message, but some middleware gives each publisher's running number."""
+        self.received += 1
+        before, self._number = self._number, info.get("publication_sequence_number") or 0
+        if 0 < self._number <= before:
+            self.overtaken = monotonic()
 
     def _count_lost(self, event: Any) -> None:
         self.lost += event.total_count_change

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
 
 from mitd_ros.errors import MitdError
 from mitd_ros.vision.geometry.camera import Camera
+from mitd_ros.vision.geometry.homography import region_corners
 from mitd_ros.vision.geometry.lens import Lens
 from mitd_ros.vision.image.colour import has_colour
 from mitd_ros.vision.image.pyramid import Pyramid, gaussian_pyramid, to_grey
@@ -30,7 +32,9 @@ class UndistortedFrame:
         if not (camera is None or isinstance(camera, Camera)):
             raise MitdError(f"the camera must be a mitd_ros.Camera, not {type(camera).__name__}")
         self.image = checked(image)
-        self._colour = colour
+        self.camera, self._colour = camera, colour
+        if camera:
+            camera.check(self.image.shape)
         self.lens: Lens | None = camera.lens(self.image.shape[:2]) if camera else None
         self.shape: tuple[int, int] = self.lens.shape if self.lens else self.image.shape[:2]
 
@@ -43,6 +47,16 @@ class UndistortedFrame:
             if self.lens
             else np.array([[focal, 0, (columns - 1) / 2], [0, focal, (rows - 1) / 2], [0, 0, 1]])
         )
+
+    def continues(self, before: "UndistortedFrame") -> bool:
+        """Whether things stay where they were in an earlier frame, as far as the camera and its drift go."""
+        if before.image.shape[:2] != self.image.shape[:2]:
+            return False
+        return before.lens is self.lens or bool(before.camera and self.camera and self.camera.is_near(before.camera))
+
+    def whole(self) -> np.ndarray:
+        """With the channels of the image."""
+        return self.crop(0, 0, self.shape[1], self.shape[0])
 
     def crop(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
         """With the channels of the image."""
@@ -82,3 +96,11 @@ class UndistortedFrame:
 
     def undistort(self, points: np.ndarray) -> np.ndarray:
         return self.lens.undistort(points) if self.lens else points
+
+    def undistort_region(self, region: Any, what: str) -> np.ndarray:
+        """(4, 2), of a box or four corners. A box stays a box: it touches the middles of an object's bent edges."""
+        corners = region_corners(region, self.image.shape, what)
+        if np.ndim(region) > 1:
+            return self.undistort(corners)
+        (_, top), (right, _), (_, bottom), (left, _) = self.undistort((corners + np.roll(corners, -1, axis=0)) / 2)
+        return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])

@@ -70,6 +70,14 @@ def _solid_pose(candidate: Candidate, pose: np.ndarray, accuracy: Accuracy) -> P
     return PoseFit(pose, covariance + np.transpose(others) @ others, 0.0)
 
 
+def _seen_from_aside(pose: PoseFit, position: np.ndarray, middle: np.ndarray) -> tuple[PoseFit, np.ndarray]:
+    """The pose and the bearing in a frame in which the camera is at `position`."""
+    matrix = pose.matrix.copy()
+    matrix[:3, 3] += position
+    ray = matrix[:3, :3] @ middle + matrix[:3, 3]
+    return replace(pose, matrix=matrix), ray / np.linalg.norm(ray)
+
+
 def report(
     instance: Instance,
     frame: UndistortedFrame,
@@ -92,6 +100,8 @@ def report(
         if lens.distorted:
             corners, centre = lens.distort(corners), lens.distort(centre[None])[0]
             warp = warp_onto(lens.distort(alignment.corners))
+    if pose and frame.camera and (position := frame.camera.position).any():
+        pose, bearing = _seen_from_aside(pose, position, model.middle)
     homography, extent = warp @ patch.from_view, model.extent if patch.placement or patch.keyframe else None
     return Detection(
         name=instance.model.name,

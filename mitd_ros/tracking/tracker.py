@@ -121,7 +121,7 @@ class Tracker:
         elapsed = stamp - then if stamp > then else _USUAL_INTERVAL
         for track in self._tracks:
             track.unseen += elapsed
-        if stamp < then or before.lens is not frame.lens or before.image.shape[:2] != frame.image.shape[:2]:
+        if stamp < then or not frame.continues(before):
             scaling = resizing(before.image.shape, frame.image.shape)
             for track in self._tracks:
                 track.restart(frame.undistort(transform(scaling, before.distort(track.corners))), stamp)

@@ -95,7 +95,7 @@ def test_rectified_frames_use_the_projection_matrix(tmp_path):
         (ROS.replace("319.5", "cx"), "camera_matrix must hold numbers"),
         (ROS.replace("319.5", "nan"), "finite"),
         (ROS.replace("0.05", "0,05"), "coefficients"),
-        (ROS.replace("distortion_coefficients", "dist"), "distortion_coefficients is missing"),
+        (ROS.replace("distortion_coefficients", "bend"), "distortion_coefficients is missing"),
         (
             ROS.replace("distortion_model", "model").replace("05, 0, 0]", "05, 0]").replace("cols: 5", "cols: 4"),
             "two lens models",

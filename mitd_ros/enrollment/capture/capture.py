@@ -10,7 +10,6 @@ from mitd_ros.enrollment.capture.faces import MOST_FACE_VIEWS, Faces
 from mitd_ros.enrollment.capture.orbit import Orbit
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.vision.geometry.camera import Camera
-from mitd_ros.vision.geometry.homography import region_corners
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +33,8 @@ class Capture:
 
     def __init__(self, image: np.ndarray, box: Any, camera: Camera | None = None, *, solid: bool = True) -> None:
         self._camera, self._may_be_solid, seen = camera, solid, UndistortedFrame(image, camera)
-        frame, corners = _straightened(seen), _straightened_region(seen, box)
-        self.camera = Camera(seen.lens.k, size=(frame.shape[1], frame.shape[0])) if seen.lens else None
+        frame, corners = _straightened(seen), seen.undistort_region(box, "the box")
+        self.camera = Camera(seen.lens.k, size=(frame.shape[1], frame.shape[0]), off_centre=True) if seen.lens else None
         """That of the views, which has no distortion."""
         self._faces = Faces(frame, corners)
         self._orbit = Orbit(frame, corners, self.camera)
@@ -72,13 +71,4 @@ class Capture:
 
 
 def _straightened(seen: UndistortedFrame) -> UndistortedFrame:
-    return UndistortedFrame(seen.lens.crop(seen.image, 0, 0, *seen.shape[::-1]), None) if seen.lens else seen
-
-
-def _straightened_region(seen: UndistortedFrame, region: Any) -> np.ndarray:
-    """A box stays a box: it touches the middles of an object's bent edges."""
-    corners = region_corners(region, seen.image.shape, "the box")
-    if np.ndim(region) > 1:
-        return seen.undistort(corners)
-    (_, top), (right, _), (_, bottom), (left, _) = seen.undistort((corners + np.roll(corners, -1, axis=0)) / 2)
-    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+    return UndistortedFrame(seen.whole()) if seen.lens else seen

@@ -30,7 +30,9 @@ def _is_found(search: Search, catalogue: Catalogue, view: DepthView, long_side: 
     grey, mask = (shrink(part[top : top + height, left : left + width], *size) for part in (to_grey(view.image), mask))
     k = shift(_MARGIN, _MARGIN) @ resizing((height, width), grey.shape) @ shift(-left, -top) @ view.k
     image = disturb(np.pad(grey, _MARGIN), np.pad(np.uint8(255) * (mask > 127), _MARGIN), np.random.default_rng(1))
-    candidates = search.candidates(catalogue, UndistortedFrame(image, Camera(k)), Settings(candidates=4), Stopwatch())
+    candidates = search.candidates(
+        catalogue, UndistortedFrame(image, Camera(k, off_centre=True)), Settings(candidates=4), Stopwatch()
+    )
     return any(candidate.is_accepted for candidate in candidates)
 
 

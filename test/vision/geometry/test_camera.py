@@ -69,7 +69,13 @@ def test_a_frame_of_another_size_is_refused():
         ({"k": [np.nan] * 9}, "finite"),
         ({"d": [np.inf]}, "finite"),
         ({"d": [0.1] * 5, "model": "equidistant"}, "too many"),
-        ({"d": [0.1] * 12}, "too many"),
+        ({"d": [0.1] * 15}, "too many"),
+        ({"d": [0.1] * 12 + [2, 0]}, "tilted"),
+        ({"k": [3.6, 0, 319.5, 0, 3.6, 239.5, 0, 0, 1]}, "in pixels"),
+        ({"k": [1e300, 0, 319.5, 0, 500, 239.5, 0, 0, 1]}, "usual size"),
+        ({"p": [277, 0, 160, 0, 0, 277, 120, 0, 0, 0, 1, 0], "rectified": True}, r"\(160, 120\)"),
+        ({"width": 1280, "height": 960, "binning": (2, 2)}, "cannot belong to 1280x960"),
+        ({"position": (1, 2)}, "x, y and z"),
         ({"model": "omni"}, "'omni'"),
         ({"model": ""}, "model"),
         ({"roi": (600, 0, 100, 100)}, "outside"),
@@ -79,3 +85,53 @@ def test_a_frame_of_another_size_is_refused():
 def test_bad_calibrations_are_refused_with_the_cause(change, cause):
     with pytest.raises(MitdError, match=cause):
         Camera.from_info(**INFO | change)
+
+
+def centred(width, height, shift=(0, 0)):
+    return [[0.9 * width, 0, width * (0.5 + shift[0])], [0, 0.9 * width, height * (0.5 + shift[1])], [0, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("calibrated", "frame"),
+    [
+        ((320, 240), (640, 480)),
+        ((640, 480), (320, 240)),
+        ((640, 480), (800, 600)),
+        ((800, 600), (640, 480)),
+        ((640, 480), (1280, 720)),
+        ((1280, 720), (1920, 1080)),
+        ((640, 480), (480, 640)),
+        ((1280, 720), (2560, 720)),
+    ],
+)
+def test_a_matrix_for_other_frames_is_refused_unless_they_are_said_to_be_cropped(calibrated, frame):
+    with pytest.raises(MitdError, match="cannot belong to {}x{}".format(*frame)):
+        Camera(centred(*calibrated)).check(frame[::-1])
+    with pytest.raises(MitdError, match="off_centre"):
+        Camera.from_info(k=centred(*calibrated), width=frame[0], height=frame[1])
+    cropped = Camera(centred(*calibrated), off_centre=True)
+    cropped.check(frame[::-1])
+    assert eval(repr(cropped)) == cropped != Camera(centred(*calibrated))
+
+
+@pytest.mark.parametrize("shift", [(0.08, 0.08), (-0.08, -0.08), (0.12, -0.12), (0.17, 0), (0, -0.17)])
+def test_a_lens_may_be_well_off_centre(shift):
+    assert Camera.from_info(k=centred(640, 480, shift), width=640, height=480).k.tolist() == centred(640, 480, shift)
+
+
+def test_a_region_of_interest_may_lie_in_a_corner():
+    camera = Camera.from_info(**INFO, roi=(0, 0, 200, 100))
+    camera.check((100, 200))
+    assert camera.k.tolist() == K
+
+
+@pytest.mark.parametrize("name", ["fisheye", "Fisheye", "equi", "Kannala-Brandt"])
+def test_other_names_of_the_fisheye(name):
+    assert Camera(K, D[:4], name) == Camera(K, D[:4], "equidistant")
+
+
+def test_drift_is_told_from_another_calibration():
+    camera = Camera(K, D)
+    assert camera.is_near(Camera(np.multiply(K, [1.004, 1.004, 1]), np.add(D, 1e-3)))
+    others = Camera(np.multiply(K, [1.03, 1.03, 1]), D), Camera(K), Camera(K, D, position=(0.05, 0, 0))
+    assert not any(map(camera.is_near, others))

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import cv2
 import numpy as np
 import pytest
@@ -16,6 +18,8 @@ COVERED = {
     "barrel": camera(420, [-0.28, 0.07, 0.0002, 0.0001]),
     "pincushion": camera(500, [0.25]),
     "rational": camera(320, [0.6, -2.7, 0.0007, -0.0003, 1.6, 0.48, -2.5, 1.52], "rational_polynomial"),
+    "thin prism": camera(500, [-0.2, 0.05, 0, 0, 0, 0, 0, 0, 0.004, -0.001, -0.003, 0.002]),
+    "tilted sensor": camera(500, [0.3, -0.04, 0.001, 0, 0, 0.5, -0.04, 0, 0.002, 0, 0, 0.001, 0.06, -0.09]),
     "mild fisheye": camera(400, [-0.01, 0.04, -0.04, 0.007], "equidistant"),
     "roi beside the axis": camera(1200, [-0.2, 0.05], centre=(-300, -200)),
 }
@@ -96,3 +100,18 @@ def test_senseless_coefficients_still_give_a_bounded_canvas(model):
         count = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4}[model]
         lens = camera(40, rng.normal(0, scale, count), model, (32, 24)).lens((48, 64))
         assert 0 < lens.crop(np.zeros((48, 64), np.uint8), 0, 0, *lens.shape[::-1]).size <= 3 * 48 * 64
+
+
+@pytest.mark.parametrize("focal", [421.0, 1500.0])
+def test_a_small_crop_needs_no_map_of_the_whole_frame_and_equals_that_from_one(focal):
+    lens = camera(focal, [-0.28, 0.07, 0.0002, 0.0001]).lens(SHAPE)
+    image = np.random.default_rng(0).integers(0, 256, SHAPE, np.uint8)
+    points = np.random.default_rng(0).uniform(101, 163, (9, 9, 2)).astype(np.float32)
+    tracemalloc.start()
+    crop, sources = lens.crop(image, 101, 53, 165, 120), lens.sources(points)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < image.size
+    assert np.array_equal(crop, lens.crop(image, 0, 0, *lens.shape[::-1])[53:120, 101:165])
+    assert np.array_equal(sources, lens.sources(points))
+    np.testing.assert_allclose(sources, lens.distort(points), atol=1.5)

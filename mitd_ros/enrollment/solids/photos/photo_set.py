@@ -132,7 +132,7 @@ def _camera(name: str, given: Camera | None, earlier: Reconstruction | None, fir
     stored = earlier.camera if earlier and earlier.is_calibrated else None
     if given is None:
         return stored
-    given.lens(first.shape)  # refuses another size
+    given.check(first.shape)
     camera = Camera(given.k, given.distortion, given.model)
     if stored not in (None, camera):
         raise EnrollmentError(f"{name!r} was enrolled with another calibration, and a solid's views share one camera")
