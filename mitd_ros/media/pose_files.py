@@ -10,14 +10,19 @@ from mitd_ros.errors import MitdError
 from mitd_ros.limits import MAX_CALIBRATION_BYTES
 from mitd_ros.media.text_files import read_text
 
+_COMMENT = re.compile(r"#(?!N/A|DIV/0!|[A-Z]+[!?]).*|\Asep=.*")  # a spreadsheet's first line, but not its errors
+_WITH_DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?")
 _LAST_ROW = (0, 0, 0, 1)
 
 
 def read_poses(path: Path, count: int) -> list[np.ndarray]:
     """So many 4x4 matrices, each as 16 numbers row by row or the first 12. Brackets and `#` comments are skipped."""
+    text = _COMMENT.sub("", read_text(path, MAX_CALIBRATION_BYTES)).replace("\u2212", "-").replace('"', " ")
+    if all(map(_WITH_DECIMAL_COMMA.fullmatch, text.replace(";", " ").split())):
+        text = text.replace(",", ".")
     numbers = []
-    for row, line in enumerate(read_text(path, MAX_CALIBRATION_BYTES).split("\n"), 1):
-        for word in re.sub(r"""#.*|[\[\],;"]""", " ", line).replace("\u2212", "-").split():
+    for row, line in enumerate(text.split("\n"), 1):
+        for word in re.sub(r"[\[\],;]", " ", line).split():
             try:
                 numbers.append(float(word))
             except ValueError:

@@ -13,7 +13,7 @@ from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.geometry.distortion import model_named
 
 _SIZE = ("resolution", "image_size", "img_size", "camera_resolution", "frame_size", "dim")
-_COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
+_COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6", "s1", "s2", "s3", "s4", "tau_x", "tau_y")
 _FISHEYE_COEFFICIENTS = ("k1", "k2", "k3", "k4")
 _COUNTS = (0, 1, 2, 3, 4, 5, 8, 12, 14)
 
@@ -121,15 +121,15 @@ def _distortion(fields: Fields, model: str) -> list[float]:
     """A file without any may only spell it otherwise, so it is not taken for a pinhole's."""
     named = fields.part(*DISTORTION) if fields.key(*DISTORTION) else fields
     if named.key("k1"):
-        is_fisheye = model_named(model) == "equidistant"
-        if not (model or named.key("p1", "p2")) and named.key("k4"):
-            return [named.numbers(key, counts=(1,))[0] if named.key(key) else 0.0 for key in _FISHEYE_COEFFICIENTS]
-        keys = _FISHEYE_COEFFICIENTS if is_fisheye else _COEFFICIENTS
+        is_fisheye = model_named(model) == "equidistant" if model else named.key("k4") and not named.key("p1", "p2")
+        keys = _FISHEYE_COEFFICIENTS if is_fisheye else _COEFFICIENTS[: 14 if named.key(*_COEFFICIENTS[5:]) else 5]
         return [(named.numbers(key, counts=(1,)) or [0.0])[0] for key in keys]
     if not fields.key(*DISTORTION) and model.lower() != "none":
         raise MitdError("distortion_coefficients is missing; for frames without distortion, add it as []")
     if len(d := fields.numbers(*DISTORTION)) not in _COUNTS:
         raise MitdError(f"no lens model has {len(d)} distortion coefficients")
+    if model_named(model) != "equidistant" and (model or len(d) > 4) and any(abs(p) >= 1 for p in d[2:4]):
+        raise MitdError(f"the distortion coefficients p1 and p2 cannot be {d[2:4]}; is there a decimal comma?")
     return d
 
 
