@@ -136,6 +136,11 @@ BAD = {
     "no focal length": (json.dumps({"fx": 600, "cx": 320, "cy": 240}), "fy is missing"),
     "xml entities": ('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "entities"),
     "billions of numbers": (ALIASES + "camera_matrix: *a40\n", "too many"),
+    "billions of mappings": (
+        "a0: &a0 {b: 1}\n"
+        + "".join(f"a{n + 1}: &a{n + 1} {{{', '.join(f'b{m}: *a{n}' for m in range(200))}}}\n" for n in range(5)),
+        "camera_matrix is missing",
+    ),
     "deep json": ("[" * 100_000, "nested too deeply"),
     "deep xml": ("<a>" * 5000 + "</a>" * 5000, "nested too deeply"),
     "a huge size": (script(image_size=(1e300, 480)), "whole number"),

@@ -18,7 +18,6 @@ DISTORTION = (
 PROJECTION = ("projection_matrix", "p", "projection")
 RECTIFICATION = ("rectification_matrix", "r", "rectification")
 _DEEPEST = 4  # a parameter file has the camera under a namespace, a node and ros__parameters
-_MOST_MAPPINGS = 1000
 _MOST_NUMBERS = 64
 
 
@@ -89,6 +88,7 @@ class Fields:
     def cameras(self) -> dict[str, Fields]:
         """Those in this mapping or below it, by name."""
         found, level = {}, {"": self}
+        seen: dict[int, Any] = {}  # YAML's aliases can repeat a mapping without end
         for _ in range(_DEEPEST + 1):
             below: dict[str, Fields] = {}
             for name, fields in level.items():
@@ -96,7 +96,8 @@ class Fields:
                     found[name] = fields
                     continue
                 for key, mapping in fields._groups():
-                    if len(below) < _MOST_MAPPINGS:
+                    if id(mapping) not in seen:
+                        seen[id(mapping)] = mapping
                         below[f"{name}/{key}".lstrip("/")] = Fields(mapping, fields)
             level = below
         return found
