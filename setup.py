@@ -24,6 +24,7 @@ setup(
         ("lib/mitd_ros", glob("libexec/*")),
     ],
     install_requires=[
+        "lz4>=4",
         "numba>=0.55",
         "numpy>=1.21",
         "opencv-contrib-python-headless>=4.5.4",
@@ -31,6 +32,7 @@ setup(
         "rosbags>=0.10",
         "tqdm",
         "trimesh>=4",
+        "zstandard>=0.19",
     ],
     extras_require={"test": ["hypothesis", "matplotlib", "pytest"]},
     entry_points={"console_scripts": ["mitd = mitd_ros.cli.main:main"]},

@@ -4,6 +4,8 @@
   smaller than one frame, so frames are lost or late. Only the publisher's segment counts:
 
     export FASTRTPS_DEFAULT_PROFILES_FILE=/path/to/this/file    # then start the camera's driver
+
+  Under this profile Fast DDS ignores FASTDDS_BUILTIN_TRANSPORTS, so use one or the other.
 -->
 <dds xmlns="http://www.eprosima.com">
   <profiles>

@@ -27,7 +27,9 @@ class ViewEnroller:
     def __init__(self, library: Library, arguments: argparse.Namespace) -> None:
         self._library, self._arguments = library, arguments
         self._choices = {key: getattr(arguments, key) for key in ("width", "height", "replace", "add")}
-        self._sources = [open_source(path, arguments.topic) for path in arguments.sources]
+        self._sources = [
+            open_source(path, arguments.topic, info_topic=arguments.info_topic) for path in arguments.sources
+        ]
         if arguments.rectified is not None:
             for source in self._sources:
                 source.rectified = arguments.rectified

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 SUMMARY = "count found, missed and confused targets in a folder of labelled frames"
 _MIN_SCORES = (0.05, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)  # each costs one search of every frame
+_NAMED = 5  # of the files that are left out
 _COLUMNS = ("frames", "found", "missed", "confused", "false")
 
 
@@ -64,7 +65,20 @@ def _labelled_frames(folder: Path) -> list[tuple[Path, str]]:
 
     if not folder.is_dir():
         raise MitdError(f"{folder} is not a folder" if folder.exists() else f"{folder} does not exist")
-    return [(file, _as_name(label)) for label, files in labelled_pictures(folder).items() for file in files]
+    frames = [(file, _as_name(label)) for label, files in labelled_pictures(folder).items() for file in files]
+    _tell_of_strays(folder, {file for file, _ in frames})
+    return frames
+
+
+def _tell_of_strays(folder: Path, frames: set[Path]) -> None:
+    """Name what is in no count, lest the counts be taken for those of the whole folder."""
+    loose = [path for path in folder.glob("[!.]*") if not path.is_dir()]
+    unused = [path for path in folder.glob("[!.]*/[!.]*") if path not in frames]
+    for paths, why in ((loose, f"not in any {folder}/NAME/"), (unused, "not pictures")):
+        if paths:
+            names = [str(path.relative_to(folder)) for path in sorted(paths)]
+            more = f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)
+            tell(f"warning: left out, as {why}: {', '.join(names[:_NAMED])}{more}")
 
 
 def _as_name(label: str) -> str:

@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
     from mitd_ros.media.files import write_image
     from mitd_ros.media.sources import open_source
 
-    source = open_source(arguments.source, arguments.topic, colour=False)
+    source = open_source(arguments.source, arguments.topic, info_topic=arguments.info_topic, colour=False)
     if arguments.rectified is not None:
         source.rectified = arguments.rectified
     frame = _chosen_frame(source, arguments.frame)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from mitd_ros import __version__
 from mitd_ros.cli import demo, detect, enroll, evaluate, explain, replay, targets
 from mitd_ros.cli.console import BAD_INPUT, tell
-from mitd_ros.errors import MitdError
+from mitd_ros.errors import MitdError, is_out_of_memory
 
 _COMMANDS = {
     "enroll": enroll,
@@ -61,6 +61,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         tell(f"error: {error}")
     except OSError as error:
         tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        tell("error: there is not enough memory; free some, or use smaller pictures")
     return BAD_INPUT
 
 

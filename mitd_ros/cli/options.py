@@ -22,6 +22,8 @@ def add_library(parser: argparse.ArgumentParser) -> None:
 
 def add_topic(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--topic", help="a bag's image topic (default: its only one)")
+    info = "a bag's camera_info topic (default: the one beside the image topic, else the only one that fits it)"
+    parser.add_argument("--info-topic", metavar="TOPIC", help=info)
 
 
 def add_camera(parser: argparse.ArgumentParser, help: str) -> None:

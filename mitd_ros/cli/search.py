@@ -99,7 +99,7 @@ class SearchLoop:
             tell(f"{frames}; found {', '.join(found) or 'nothing'}")
 
     def _open(self, path: Path) -> Source:
-        source = open_source(path, self._arguments.topic, colour=False)
+        source = open_source(path, self._arguments.topic, info_topic=self._arguments.info_topic, colour=False)
         if self._arguments.rectified is not None:
             source.rectified = self._arguments.rectified
         return source

@@ -53,7 +53,10 @@ def _frames(source: Source, indices: list[int]) -> list[Frame]:
     elif indices:
         chosen = _at(frames, indices, source.path)
     else:
-        chosen = _sharpest(frames, source.count or 1)
+        claimed = source.count or 1
+        chosen = _sharpest(frames, claimed)
+        if source.count and abs(source.count - claimed) > 0.1 * claimed:  # as for a trimmed video
+            chosen = _sharpest(progress(source, source.path.name, "frame", source.count), source.count)
     for problem in source.problems:
         tell(f"warning: {problem}")
     return chosen

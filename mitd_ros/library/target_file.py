@@ -10,7 +10,7 @@ from typing import BinaryIO
 from mitd_ros import limits
 from mitd_ros.enrollment.solids.meshes.mesh import Mesh
 from mitd_ros.enrollment.sources import View
-from mitd_ros.errors import LibraryError, MitdError
+from mitd_ros.errors import LibraryError, MitdError, is_out_of_memory
 from mitd_ros.library import manifest, png, solid_members
 from mitd_ros.library.target import Target, TargetHeader
 
@@ -58,6 +58,8 @@ def _explaining_damage() -> Iterator[None]:
     except (MitdError, MemoryError):
         raise
     except Exception as error:  # zipfile, json and OpenCV meet damage with a dozen unrelated types
+        if is_out_of_memory(error):
+            raise MemoryError("there is not enough memory to read it") from error
         raise LibraryError(f"it is damaged ({error})") from error
 
 

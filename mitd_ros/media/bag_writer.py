@@ -1,5 +1,6 @@
 """Writing rosbag2, with no ROS: detections as vision_msgs, or frames as a camera would record them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import get_types_from_msg
 
 from mitd_ros.errors import MitdError
-from mitd_ros.media.bags import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, check_bag_path, typestore
+from mitd_ros.media.bags import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, typestore
 from mitd_ros.media.frame import Frame, Header
 from mitd_ros.media.vision_messages import detections_2d, detections_3d
 from mitd_ros.recognition.detection import Detection
@@ -39,7 +40,9 @@ class BagWriter:
     def __init__(self, path: Path, storage: str = "mcap") -> None:
         if path.exists():
             raise MitdError(f"{path} exists already; a bag is never overwritten")
-        check_bag_path(path, storage)
+        # rosbags gives SQLite the path as an unescaped URI, in which these marks would name another file.
+        if storage == "sqlite3" and (mark := re.search("[#?]|%[0-9a-fA-F]{2}", str(path))):
+            raise MitdError(f"an SQLite bag cannot have {mark[0]!r} in its path, as {path} has; use another name")
         # From version 9 on, the metadata lays out QoS in a way that Humble does not know.
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin[storage.upper()])
         self._connections: dict[str, Connection] = {}

@@ -1,14 +1,12 @@
 """Reading one camera from a rosbag2 (mcap or sqlite3), with no ROS."""
 
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from rosbags.rosbag2 import Reader
-from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
@@ -16,21 +14,16 @@ from mitd_ros.errors import MitdError
 from mitd_ros.media.calibration import camera_from_message, is_rectified_topic, sibling_info_topic
 from mitd_ros.media.encodings import decode_compressed, decode_raw
 from mitd_ros.media.frame import Frame, Header, Source
+from mitd_ros.media.info_topics import matching_info_topics
+from mitd_ros.media.recording.recording import Recording
+from mitd_ros.media.recording.storage import Message, Topic
 from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.image.bit_depth import BitDepth
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
-
-
-class BagMessage(NamedTuple):
-    type_name: str
-    """`IMAGE`, `COMPRESSED_IMAGE` or `CAMERA_INFO`."""
-    received: int
-    """The bag's time, in nanoseconds."""
-    data: bytes
-    """Serialized as CDR, which an rclpy publisher takes as it is."""
+_TRIES = 10  # messages of a topic, to find one that is not malformed
 
 
 @cache
@@ -44,52 +37,58 @@ def storage_of(path: Path) -> str:
     return "sqlite3" if path.suffix == ".db3" or any(path.glob("*.db3*")) else "mcap"
 
 
-def check_bag_path(path: Path, storage: str) -> None:
-    """rosbags gives SQLite the path as an unescaped URI, in which these marks would name another file."""
-    if storage == "sqlite3" and (mark := re.search("[#?]|%[0-9a-fA-F]{2}", str(path))):
-        raise MitdError(f"an SQLite bag cannot have {mark[0]!r} in its path, as {path} has; use another name")
-
-
 class Bag(Source):
-    """The frames of one image topic, each with the calibration from the `camera_info` beside that topic."""
+    """The frames of one image topic, each with the calibration from `info_topic`.
 
-    def __init__(self, path: str | Path, topic: str | None = None, *, colour: bool = True) -> None:
+    That is by default the `camera_info` beside the image topic, or else the only one that can be this camera's.
+    """
+
+    def __init__(
+        self, path: str | Path, topic: str | None = None, *, info_topic: str | None = None, colour: bool = True
+    ) -> None:
         super().__init__(Path(path))
-        self._colour = colour
-        check_bag_path(self.path, storage_of(self.path))
-        with self._opened() as reader:
-            topics = {name: info for name, info in reader.topics.items() if info.msgcount}
-            self.topic = self._choose({name: info.msgtype for name, info in topics.items()}, topic)
-            self.type_name, self.count = str(topics[self.topic].msgtype), topics[self.topic].msgcount
-            if self.count > 1 and reader.duration > 1:
-                self.rate = min((self.count - 1) / reader.duration * 1e9, 1000)
-        sibling = sibling_info_topic(self.topic)
-        self.info_topic = sibling if sibling in topics and topics[sibling].msgtype == CAMERA_INFO else None
+        self._colour, self._recording = colour, Recording(self.path)
+        self._images = self._choose(topic)
+        self.topic, self.type_name = self._images
+        self.count = self._recording.counts[self._images]
+        if self.count > 1 and self._recording.duration:
+            self.rate = min((self.count - 1) / self._recording.duration * 1e9, 1000)
+        self.info_topics = [each.name for each in self._topics(CAMERA_INFO)]
+        """All that it has, of any camera."""
+        self.info_topic = self._named_info(info_topic) if info_topic else self._found_info()
+        self._infos = [Topic(self.info_topic, CAMERA_INFO)] if self.info_topic else []
         self.rectified = is_rectified_topic(self.topic)
 
-    def messages(self) -> Iterator[BagMessage]:
+    def messages(self) -> Iterator[Message]:
         """The messages of the image topic and of its `camera_info`, in the order in which they were recorded."""
-        with self._opened() as reader:
-            yield from _read(reader, self.topic, self.info_topic)
+        self.problems, known, frames = list(self._recording.faults), len(self._recording.faults), 0
+        if self.info_topics and not self.info_topic:
+            cure = f"if one is, name it as the info topic: {', '.join(self.info_topics)}"
+            self.problems.append(f"{self.path}: no camera_info is clearly that of {self.topic}; {cure}")
+        for message in self._recording.messages([self._images, *self._infos]):
+            frames += message.topic == self._images
+            yield message
+        self.problems[:0] = self._recording.faults[known:]
+        if frames < (listed := self._recording.listed[self._images]):
+            self.problems.insert(0, f"{self.path} gave only {frames} of the {listed} frames that it lists")
 
     def _frames(self) -> Iterator[Frame]:
         depth, index = BitDepth(), -1
-        with self._opened() as reader:
-            # The first camera_info often arrives just after the first frame, and serves that frame too.
-            info = next(_read(reader, self.info_topic), None) if self.info_topic else None
-            for message in _read(reader, self.topic, self.info_topic):
-                if message.type_name == CAMERA_INFO:
-                    info = message
-                    continue
-                index += 1
-                try:
-                    yield self._frame(message, f"{self.path}#{index}", info, depth)
-                except (MitdError, SerdeError) as error:
-                    self.problems.append(f"{self.path}#{index} was skipped: {error}")
+        # The first camera_info often arrives just after the first frame, and serves that frame too.
+        info = next(self._recording.messages(self._infos), None)
+        for message in self.messages():
+            if message.topic != self._images:
+                info = message
+                continue
+            index += 1
+            try:
+                yield self._frame(message, f"{self.path}#{index}", info, depth)
+            except MitdError as error:
+                self.problems.append(f"{self.path}#{index} was skipped: {error}")
 
-    def _frame(self, message: BagMessage, label: str, info: BagMessage | None, depth: BitDepth) -> Frame:
-        fields: Any = typestore().deserialize_cdr(message.data, message.type_name)
-        if message.type_name == IMAGE:
+    def _frame(self, message: Message, label: str, info: Message | None, depth: BitDepth) -> Frame:
+        fields = _fields(message)
+        if self.type_name == IMAGE:
             geometry = fields.width, fields.height, fields.step
             decode = partial(decode_raw, fields.data, *geometry, fields.encoding, fields.is_bigendian, depth=depth)
         else:
@@ -100,45 +99,67 @@ class Bag(Source):
         redecode = None if self._colour else partial(decode, colour=True)
         return Frame(image, stamp, label, self._camera(info, image.shape) if info else None, header, redecode)
 
-    def _camera(self, info: BagMessage, shape: tuple[int, ...]) -> Camera | None:
+    def _camera(self, info: Message, shape: tuple[int, ...]) -> Camera | None:
         try:
-            camera = camera_from_message(typestore().deserialize_cdr(info.data, CAMERA_INFO), rectified=self.rectified)
+            camera = camera_from_message(_fields(info), rectified=self.rectified)
             camera.lens(shape)  # refuses frames of another size
-        except (MitdError, SerdeError) as error:
+        except MitdError as error:
             if (problem := f"{self.path}: {self.info_topic} cannot be used: {error}") not in self.problems:
                 self.problems.append(problem)
             return None
         return camera
 
-    def _choose(self, types: dict[str, str | None], topic: str | None) -> str:
-        images = [name for name, kind in types.items() if kind in (IMAGE, COMPRESSED_IMAGE)]
-        images = [name for name in images if not name.endswith("/compressedDepth")]
+    def _choose(self, topic: str | None) -> Topic:
+        images = {each.name: each for each in self._topics(IMAGE, COMPRESSED_IMAGE) if not self._holds_depth(each)}
         if not images:
-            raise MitdError(f"{self.path} has no image topic with frames; its topics: {', '.join(types) or 'none'}")
+            names = ", ".join(sorted({each.name for each in self._recording.counts}))
+            raise MitdError(f"{self.path} has no image topic with frames; its topics: {names or 'none'}")
         if not topic:
             if len(images) == 1:
-                return images[0]
+                return next(iter(images.values()))
             raise MitdError(f"{self.path} has several image topics; choose one as the topic: {', '.join(images)}")
         for name in (topic, f"/{topic}", f"/{topic.strip('/')}/compressed"):
             if name in images:
-                return name
+                return images[name]
         raise MitdError(f"{self.path} has no frames on {topic}; its image topics: {', '.join(images)}")
 
-    @contextmanager
-    def _opened(self) -> Iterator[Reader]:
-        if self.path.is_dir() and not (self.path / "metadata.yaml").exists():
-            cure = "name one .mcap or .db3 file in it, or run `ros2 bag reindex`"
-            raise MitdError(f"the bag {self.path} has no metadata.yaml; {cure}")
-        try:
-            with Reader(self.path) as reader:
-                yield reader
-        except MitdError:
-            raise
-        except Exception as error:  # SQLite, zstd and the MCAP parser each raise their own kinds
-            raise MitdError(f"cannot read the bag {self.path}, which may be damaged or unfinished: {error}") from error
+    def _holds_depth(self, topic: Topic) -> bool:
+        first = self._first(topic) if topic.type_name == COMPRESSED_IMAGE else None
+        return first is not None and "compressedDepth" in first.format
+
+    def _named_info(self, topic: str) -> str:
+        for name in (topic, f"/{topic}"):
+            if name in self.info_topics:
+                return name
+        choices = ", ".join(self.info_topics) or "none"
+        raise MitdError(f"{self.path} has no camera_info on {topic}; its camera_info topics: {choices}")
+
+    def _found_info(self) -> str | None:
+        if (sibling := sibling_info_topic(self.topic)) in self.info_topics:
+            return sibling
+        infos = {each.name: first for each in self._topics(CAMERA_INFO) if (first := self._first(each))}
+        if not infos or not (frame := self._first(self._images)):
+            return None
+        cameras = [each.name for each in self._topics(IMAGE, COMPRESSED_IMAGE)]
+        matches = matching_info_topics(self.topic, frame, infos, cameras)
+        return matches[0] if len(matches) == 1 else None
+
+    def _topics(self, *types: str) -> list[Topic]:
+        """By name. Of two types on one topic, the more frequent comes last."""
+        counts = self._recording.counts
+        return sorted((each for each in counts if each.type_name in types), key=lambda t: (t.name, counts[t]))
+
+    def _first(self, topic: Topic) -> Any:
+        for message in islice(self._recording.messages([topic]), _TRIES):
+            with suppress(MitdError):
+                return _fields(message)
+        return None
 
 
-def _read(reader: Reader, *topics: str | None) -> Iterator[BagMessage]:
-    connections = [connection for connection in reader.connections if connection.topic in topics]
-    for connection, received, data in reader.messages(connections):
-        yield BagMessage(connection.msgtype, received, bytes(data))
+def _fields(message: Message) -> Any:
+    try:
+        return typestore().deserialize_cdr(message.data, message.topic.type_name)
+    except MemoryError:
+        raise
+    except Exception as error:  # which kind depends on where the bytes go wrong, and on the release of rosbags
+        raise MitdError(f"it is not a valid {message.topic.type_name} ({error})") from error

@@ -93,20 +93,20 @@ def decode_raw(
 def decode_compressed(data: Any, format: str, *, colour: bool = False, depth: BitDepth | None = None) -> np.ndarray:
     """Decode the fields of a sensor_msgs/CompressedImage. Raises `MitdError`.
 
-    image_transport writes `format` as "bayer_rggb8; png compressed ...": the camera's encoding comes first.
+    image_transport writes `format` as "bayer_rggb8; png compressed ...": the camera's encoding comes first, and
+    last the one that it converted the pixels to, if it did.
     """
     what = f"a compressed frame of format {format!r}"
     if "compressedDepth" in format:
         raise MitdError(f"{what} holds depth; use the camera's colour or grey topic")
-    with open_picture(bytes(data), what):  # checks the size before anything is decoded
+    with open_picture(bytes(data), what) as picture:  # checks the size before anything is decoded
+        is_plane = len(picture.getbands()) == 1
         flags = cv2.IMREAD_UNCHANGED if colour else cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
-        raise MitdError(f"{what} is damaged, or is not an 8- or 16-bit JPEG or PNG")
-    source = format.partition(";")[0].strip()
-    is_mosaic = (
-        source.startswith("bayer") and source in _LAYOUTS and pixels.ndim == 2 and "compressed bgr" not in format
-    )
+        if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
+            raise ValueError("it does not decode as an 8- or 16-bit JPEG or PNG")
+    source, converted = format.partition(";")[0].strip(), format.partition(" compressed")[2].strip()
+    is_mosaic = is_plane and source in _LAYOUTS and source.startswith("bayer") and converted[:5] in ("", "bayer")
     return _convert(pixels, _LAYOUTS[source if is_mosaic else "mono8"], colour, depth)
 
 

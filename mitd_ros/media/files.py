@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from mitd_ros.errors import MitdError
+from mitd_ros.errors import MitdError, is_out_of_memory
 from mitd_ros.limits import MAX_FILE_BYTES, MAX_PIXELS, check_pixels
 from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.image.bit_depth import BitDepth, narrow_colours
@@ -23,6 +23,9 @@ _FOREIGN = {b"ftyphei": "HEIC", b"ftypmif1": "HEIF", b"ftypavi": "AVIF", b"ftypc
 _FOREIGN |= {b"<svg": "SVG", b"8BPS": "Photoshop", b"JXL ": "JPEG XL", b"%!PS": "PostScript", b"jP  ": "JPEG 2000"}
 _EXIF, _ORIENTATION, _FOCAL_IN_35MM = 0x8769, 0x0112, 0xA405
 _SIDEWAYS = (5, 6, 7, 8)  # orientations
+_DECODER_BYTES = 8  # a pixel, as for the coefficients of a progressive JPEG
+# By the kind of WebP: the byte at which the width starts, its bits, and the bits from there to the height.
+_WEBP_SIDES = {b"WEBPVP8 ": (26, 14, 16), b"WEBPVP8L": (21, 14, 14), b"WEBPVP8X": (24, 24, 24)}
 _FILM_DIAGONAL = 43.27  # millimetres
 
 
@@ -33,6 +36,8 @@ def read_image(path: str | Path) -> np.ndarray:
         return decode_image(Path(path).read_bytes(), str(path))
     except OSError as error:
         raise MitdError(f"cannot read {path}: {error.strerror}") from error
+    except MemoryError as error:
+        raise MitdError(f"there is not enough memory to read {path}") from error
 
 
 def decode_image(data: bytes, what: str) -> np.ndarray:
@@ -41,7 +46,7 @@ def decode_image(data: bytes, what: str) -> np.ndarray:
         has_wide_colours = picture.mode == "RGB" and ";16" in str(getattr(picture, "tile", ""))
         picture.load()  # which turns a TIFF upright
         image = _pixels(picture if picture.format == "TIFF" else ImageOps.exif_transpose(picture))
-        if has_wide_colours and image.max() < 64:  # Pillow keeps the high byte, which a 12-bit camera barely fills
+        if has_wide_colours and image.mean() < 64:  # Pillow keeps the high byte, which a 12-bit camera barely fills
             words = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
             return image if words is None else BitDepth().narrow(words)
         return image
@@ -76,9 +81,11 @@ def write_image(path: str | Path, image: np.ndarray) -> None:
 def open_picture(data: bytes, what: str) -> Iterator[Image.Image]:
     """Read only a picture's header and check the limits. Failures to decode it in the block become `MitdError`."""
     _check_bytes(len(data), what)
+    pixels = 0
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
             check_pixels(*picture.size, what)
+            pixels = picture.width * picture.height
             yield picture
     except MitdError:
         raise
@@ -87,7 +94,25 @@ def open_picture(data: bytes, what: str) -> Iterator[Image.Image]:
     except Image.DecompressionBombError:
         raise MitdError(f"{what} has too many pixels; the limit is {MAX_PIXELS // 10**6} megapixels") from None
     except Exception as error:  # decoders raise many kinds on damaged data
+        if is_out_of_memory(error) or not _has_room(pixels or _webp_pixels(data)):
+            raise MitdError(f"there is not enough memory to read {what}; free some, or shrink the picture") from error
         raise MitdError(f"{what} is damaged: {error}") from error
+
+
+def _has_room(pixels: int) -> bool:
+    """Whether a decoder can have had its working memory. Those for JPEG and WebP report a lack of it as broken data."""
+    try:
+        np.empty((pixels, _DECODER_BYTES), np.uint8)  # never touched, so it costs nothing
+    except MemoryError:
+        return False
+    return True
+
+
+def _webp_pixels(data: bytes) -> int:
+    """From the header, since Pillow allocates a WebP's canvas before it tells the size. 0 for other data."""
+    start, bits, stride = _WEBP_SIDES.get(data[8:16], (0, 0, 0))
+    sides = int.from_bytes(data[start : start + 6], "little")
+    return min(sides % (1 << bits) * ((sides >> stride) % (1 << bits)), MAX_PIXELS)
 
 
 def _check_bytes(size: int, what: str) -> None:
@@ -111,7 +136,7 @@ def _pixels(picture: Image.Image) -> np.ndarray:
             values = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
             return cv2.normalize(values, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
         return BitDepth().narrow(values.astype(np.uint16))
-    if picture.mode.endswith(("A", "a")) or "transparency" in picture.info:
+    if picture.mode.endswith(("A", "a", "P")) or "transparency" in picture.info:  # a palette may hold alpha itself
         return narrow_colours(cv2.cvtColor(np.asarray(picture.convert("RGBA")), cv2.COLOR_RGBA2BGRA), BitDepth())
     if picture.mode in ("1", "L"):
         return np.array(picture.convert("L"))

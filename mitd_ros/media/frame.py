@@ -45,7 +45,7 @@ class Source(ABC):
     """Frames in order. Each iteration starts from the first, and raises `MitdError` if none can be read."""
 
     count: int | None = None
-    """The number of frames that the source claims; a video's is an estimate."""
+    """The number of frames that the source claims; a video's is an estimate until it has been read through."""
     rate: float = DEFAULT_RATE
     is_sequence: bool = True
     """Whether the frames follow each other in time."""

@@ -22,7 +22,10 @@ def bounding_box(found: Detection) -> tuple[np.ndarray, np.ndarray] | None:
 
 
 def oriented_box(corners: np.ndarray) -> tuple[float, float, float, float, float]:
-    """Centre x and y, angle, width and height of the box round (4, 2) corners that is turned as the target is."""
+    """Centre x and y, angle, width and height of the box round (4, 2) corners that is turned as the target is.
+
+    The angle runs from the picture's x axis towards its y axis, so it is positive clockwise on the screen.
+    """
     along = corners[1] - corners[0] + corners[2] - corners[3]
     theta = float(np.arctan2(along[1], along[0]))
     axes = np.array([[np.cos(theta), np.sin(theta)], [-np.sin(theta), np.cos(theta)]])

@@ -15,10 +15,13 @@ _PICTURE_SUFFIXES |= {".ppm", ".pgm", ".pbm", ".pnm", ".heic", ".heif", ".jxl", 
 _BAG_SUFFIXES = {".mcap", ".db3"}
 
 
-def open_source(path: str | Path, topic: str | None = None, *, colour: bool = True) -> Source:
+def open_source(
+    path: str | Path, topic: str | None = None, *, info_topic: str | None = None, colour: bool = True
+) -> Source:
     """Open a picture, a folder of pictures, a video or a rosbag2 (its folder, or one .mcap or .db3 file).
 
-    `topic` chooses among a bag's image topics. With `colour=False` a bag's frames may be grey, which is faster.
+    `topic` chooses among a bag's image topics, and `info_topic` among its camera_info topics.
+    With `colour=False` a bag's frames may be grey, which is faster.
     """
     path = Path(path)
     if not path.exists():
@@ -28,7 +31,7 @@ def open_source(path: str | Path, topic: str | None = None, *, colour: bool = Tr
     if bag := _as_bag(path):
         from mitd_ros.media.bags import Bag  # rosbags is slow to import
 
-        return Bag(bag, topic, colour=colour)
+        return Bag(bag, topic, info_topic=info_topic, colour=colour)
     if path.is_dir():
         return Folder(path)
     if path.suffix == ".bag":

@@ -9,10 +9,12 @@ import numpy as np
 
 from mitd_ros.errors import MitdError
 from mitd_ros.limits import check_pixels
+from mitd_ros.media.containers import is_broken
 from mitd_ros.media.frame import DEFAULT_RATE, Frame, Source
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".wmv"}
 VIDEO_SUFFIXES |= {".flv", ".ogv", ".3gp", ".mjpg", ".mjpeg", ".h264", ".h265", ".hevc"}
+_LOOK_AHEAD = 300  # frames after one that fails; if any of them decodes, that was not the end
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 
 
@@ -25,7 +27,8 @@ class Video(Source):
             size = capture.get(cv2.CAP_PROP_FRAME_WIDTH), capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
             check_pixels(int(size[0]), int(size[1]), str(path))
             count, rate = capture.get(cv2.CAP_PROP_FRAME_COUNT), capture.get(cv2.CAP_PROP_FPS)
-        self.count = int(count) if count >= 1 else None
+        self._claimed = int(count) if count >= 1 else 0
+        self.count = self._claimed or None
         self.rate = rate if 0 < rate < 1000 else DEFAULT_RATE
 
     def _frames(self) -> Iterator[Frame]:
@@ -36,8 +39,11 @@ class Video(Source):
                 stamp = held if held > stamp else stamp + 1 / self.rate  # bare streams hold no stamps
                 yield Frame(read[1], stamp, f"{self.path}#{index}")
                 index += 1
-        if self.count and index < 0.9 * self.count - 1:
-            self.problems.append(f"{self.path} ends after {index} of about {self.count} frames; it may be damaged")
+            goes_on = any(capture.grab() for _ in range(_LOOK_AHEAD))
+        of_all = f" of about {self._claimed}" * (index < self._claimed)
+        if goes_on or (of_all and is_broken(self.path)):
+            self.problems.append(f"{self.path} is damaged or was cut off: it gave {index}{of_all} frames")
+        self.count = index
 
 
 class VideoWriter:

@@ -60,7 +60,10 @@ class Feed:
         self._node, self._values, self._callback, self._colour = node, values, callback, colour
         self._compressed = values["image_transport"] == "compressed" or topic != self.base
         kind = CompressedImage if self._compressed else Image
-        self.subscription = MatchedSubscription(node, kind, self.base + _SUFFIX * self._compressed, self._receive)
+        usual = self.base + _SUFFIX * self._compressed
+        # The graph says what a topic carries; its name does not.
+        others = [(CompressedImage, topic), (Image, usual)]
+        self.subscription = MatchedSubscription(node, kind, usual, self._receive, others)
         self.companions: list[MatchedSubscription] = []
         """Other subscriptions to the camera, which are matched and closed with this one."""
         self._timer = steady_timer(node, _MATCH_PERIOD, self._match)

@@ -15,9 +15,10 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from mitd_ros.media import scenes, solid_scenes
-from mitd_ros.media.bags import CAMERA_INFO, COMPRESSED_IMAGE, Bag, BagMessage
-from mitd_ros.media.calibration import read_calibration
+from mitd_ros.media.bags import CAMERA_INFO, COMPRESSED_IMAGE, Bag
+from mitd_ros.media.calibration import read_calibration, sibling_info_topic
 from mitd_ros.media.frame import DEFAULT_RATE, Frame
+from mitd_ros.media.recording.storage import Message
 from mitd_ros.media.sources import open_source
 from mitd_ros.nodes.images import camera_info_message, image_message
 from mitd_ros.nodes.parameters import CLIP, Option, declare
@@ -26,6 +27,7 @@ OPTIONS = {
     "source": Option("", "A picture, a folder of pictures, a video or a bag. Empty: a bundled clip."),
     **CLIP,
     "topic": Option("", "The image topic to play from a bag that has several."),
+    "info_topic": Option("", "A bag's camera_info topic. Empty: the one that belongs to the image topic."),
     "calibration": Option("", "A calibration file to publish as camera_info. A bag brings its own."),
     "frame_id": Option("camera", "The optical frame in the headers. A bag keeps its own."),
     "rate": Option(10.0, "Pictures a second. Videos and bags keep their own timing.", (0.01, 1000), live=True),
@@ -45,19 +47,24 @@ class PlayerNode(Node):
         self._values = values = declare(self, OPTIONS)
         self._source = None
         if values["source"]:
-            self._source = open_source(Path(values["source"]).expanduser(), values["topic"] or None)
+            path = Path(values["source"]).expanduser()
+            self._source = open_source(path, values["topic"], info_topic=values["info_topic"])
         clip = solid_scenes.carton_clip if values["clip"] == "solid" else scenes.demo_clip
         self._clip = [] if self._source else list(clip())
         self._camera = read_calibration(Path(values["calibration"]).expanduser()) if values["calibration"] else None
         topic, kind = self.resolve_topic_name("image").removesuffix("/compressed"), Image
         overridable = QoSOverridingOptions.with_default_policies()
-        self._info = self.create_publisher(CameraInfo, topic.rpartition("/")[0] + "/camera_info", 10)
+        info_topic = self.resolve_topic_name("camera_info")
+        if info_topic == self.resolve_topic_name("camera_info", only_expand=True):  # not remapped
+            info_topic = sibling_info_topic(topic)
+        self._info = self.create_publisher(CameraInfo, info_topic, 10)
         if isinstance(self._source, Bag):
             self._bag_clock = self.create_publisher(Clock, "/clock", 10)
             if self._source.type_name == COMPRESSED_IMAGE:
                 topic, kind = f"{topic}/compressed", CompressedImage
         self._images = self.create_publisher(kind, topic, 10, qos_overriding_options=overridable)
         self._played = 0
+        self._told: set[str] = set()
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
 
@@ -69,14 +76,24 @@ class PlayerNode(Node):
         period = 1 / (self._source.rate if self._source else DEFAULT_RATE)
         while True:
             due = self._play_once()
+            self._tell_problems()
             if not self._values["loop"]:
                 break
             self._serve(due + self._pause(period))
         self._images.wait_for_all_acked(Duration(seconds=5))
         self._serve(time.monotonic() + _LINGER)
-        for problem in self._source.problems if self._source else ():
-            self.get_logger().warning(problem)
         self.get_logger().info(f"played {self._played} frames")
+
+    def destroy_node(self) -> None:
+        self._spinner.shutdown()  # left to the garbage collector, it may fail as Python exits
+        super().destroy_node()
+
+    def _tell_problems(self) -> None:
+        """After each pass, since a loop has no end; but each only once."""
+        for problem in self._source.problems if self._source else ():
+            if problem not in self._told:
+                self._told.add(problem)
+                self.get_logger().warning(problem)
 
     def _play_once(self) -> float:
         """Return when the last cue was due. After a delay the pace resumes; there is no burst to catch up."""
@@ -105,11 +122,12 @@ class PlayerNode(Node):
         self._images.publish(image_message(frame.image, header))
         self._played += 1
 
-    def _replay(self, message: BagMessage) -> None:
+    def _replay(self, message: Message) -> None:
         sec, nanosec = divmod(message.received, 10**9)
         self._bag_clock.publish(Clock(clock=Time(sec=sec, nanosec=nanosec)))
-        (self._info if message.type_name == CAMERA_INFO else self._images).publish(message.data)
-        self._played += message.type_name != CAMERA_INFO
+        is_frame = message.topic.type_name != CAMERA_INFO
+        (self._images if is_frame else self._info).publish(message.data)
+        self._played += is_frame
 
     def _serve(self, until: float) -> None:
         """Answer requests, such as to set a parameter, until that time and at least once."""

@@ -4,7 +4,7 @@ A reliable subscriber hears nothing from a best-effort publisher, and a best-eff
 reliable publisher would have sent again. ROS's own `best_available` looks only once, so it misses a late camera.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rclpy.event_handler import SubscriptionEventCallbacks
@@ -23,17 +23,26 @@ _MATCHED = {"reliability": ("reliable", "best_effort"), "durability": ("volatile
 _OTHERS = ("HISTORY", "DEPTH", "DEADLINE", "LIVELINESS", "LIVELINESS_LEASE_DURATION")
 
 
-class MatchedSubscription:
-    """Hands the newest message to `callback`. Call `match` a few times a second."""
+Choice = tuple[type, str]
+"""A message type and a topic."""
 
-    def __init__(self, node: Node, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
+
+class MatchedSubscription:
+    """Hands the newest message to `callback`. Call `match` a few times a second.
+
+    While `topic` has no publisher of that `kind`, it takes the first of the `alternatives` that has one.
+    """
+
+    def __init__(
+        self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], alternatives: Sequence[Choice] = ()
+    ) -> None:
         self.topic = topic
         self.publishers: list[Any] = []
         """The endpoints that `match` last saw on the topic with the right type."""
         self.received = self.skipped = self.lost = 0
         self._node, self._kind, self._callback = node, kind, callback
-        self._type_name = f"sensor_msgs/msg/{kind.__name__}"
-        self._overrides = {policy: self._override(policy) for policy in _MATCHED}
+        self._choices = [(kind, topic), *alternatives]
+        self._overrides = {name: {key: self._override(name, key) for key in _MATCHED} for _, name in self._choices}
         self._policies = {policy: choices[0] for policy, choices in _MATCHED.items()}
         self._subscription: Subscription | None = None
         self.match()
@@ -44,15 +53,18 @@ class MatchedSubscription:
 
     def match(self) -> None:
         """Subscribe anew if the publishers now offer something else."""
-        endpoints = self._node.get_publishers_info_by_topic(self.topic)
-        self.publishers = [endpoint for endpoint in endpoints if endpoint.topic_type == self._type_name]
+        offered = ((choice, found) for choice in self._choices if (found := self._publishers(*choice)))
+        choice, self.publishers = next(offered, (self._choices[0], []))
+        if choice != (self._kind, self.topic):
+            self.close()
+            self._kind, self.topic = choice
         policies = dict(self._policies)
         if offers := [publisher.qos_profile for publisher in self.publishers]:
             reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
             latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
             policies["reliability"] = "reliable" if reliable else "best_effort"
             policies["durability"] = "transient_local" if latched else "volatile"
-        policies |= {policy: value for policy, value in self._overrides.items() if value != _MATCH}
+        policies |= {policy: value for policy, value in self._overrides[self.topic].items() if value != _MATCH}
         if self._subscription is None or policies != self._policies:
             self.close()
             self._policies = policies
@@ -71,9 +83,13 @@ class MatchedSubscription:
             self._node.destroy_subscription(self._subscription)
             self._subscription = None
 
-    def _override(self, policy: str) -> str:
+    def _publishers(self, kind: type, topic: str) -> list[Any]:
+        endpoints = self._node.get_publishers_info_by_topic(topic)
+        return [endpoint for endpoint in endpoints if endpoint.topic_type == f"sensor_msgs/msg/{kind.__name__}"]
+
+    def _override(self, topic: str, policy: str) -> str:
         """The standard override parameter. rclpy's own would fix the policy at its first value."""
-        name = f"qos_overrides.{self.topic}.subscription.{policy}"
+        name = f"qos_overrides.{topic}.subscription.{policy}"
         description = f"The {policy} to ask for; {_MATCH} follows the publishers."
         option = Option(_MATCH, description, choices=(_MATCH, *_MATCHED[policy], "system_default"))
         if not self._node.has_parameter(name):

@@ -59,3 +59,15 @@ def test_an_unreadable_frame_is_named_and_the_rest_go_on(mitd, enrolled):
 )
 def test_bad_input_is_refused(mitd, enrolled, words, cause):
     assert mitd("evaluate", *words.split()).refused(cause)
+
+
+def test_files_that_are_in_no_count_are_named(mitd, enrolled):
+    shutil.copy("scene.jpg", "frames/loose.jpg")
+    shutil.copy("clip.mp4", "frames/coffee")
+    Path("frames/.DS_Store").touch()
+    done = mitd("evaluate", "frames", "--json")
+    assert done.records[0]["targets"]["coffee"]["frames"] == 3
+    assert [line for line in done.err.splitlines() if "warning" in line] == [
+        "mitd: warning: left out, as not in any frames/NAME/: loose.jpg",
+        "mitd: warning: left out, as not pictures: coffee/clip.mp4",
+    ]

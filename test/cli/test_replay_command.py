@@ -1,8 +1,13 @@
+import re
+import shutil
+from itertools import islice
 from pathlib import Path
 
 import pytest
 from rosbags.highlevel import AnyReader
 
+from mitd_ros.media.bag_writer import BagWriter
+from mitd_ros.media.bags import typestore
 from mitd_ros.media.sources import open_source
 
 pytestmark = pytest.mark.usefixtures("enrolled")
@@ -46,3 +51,27 @@ def test_outputs_that_exist_are_kept(mitd):
     assert mitd("replay", "drive", "--video", "out.txt", "--output-bag", "out").refused("video format")
     assert Path("clip.mp4").read_bytes() == video
     assert not Path("out").exists()
+
+
+def test_the_manuals_ci_command_can_be_run_twice(mitd, enrolled):
+    page = (Path(__file__).parents[2] / "docs/replay_testing.md").read_text(encoding="utf-8")
+    command = re.search(r"## In your CI.*?```bash\nmitd (.*?) > ", page, re.DOTALL)[1].replace("\\\n", "").split()
+    shutil.copytree(enrolled, "targets")
+    Path("expected.jsonl").write_text(mitd("replay", "drive", "--json").out)
+    assert [mitd(*command).code for _ in range(2)] == [0, 0]
+
+
+def test_a_bags_camera_info_can_be_named(mitd):
+    with BagWriter(Path("moved")) as bag:
+        for (topic, kind), received, data in islice(open_source("drive").messages(), 4):
+            bag.write(
+                topic.replace("camera/camera_info", "rear/info"), received, typestore().deserialize_cdr(data, kind)
+            )
+    unnamed = mitd("replay", "moved", "--json")
+    assert "name it as the info topic: /rear/info" in unnamed.err
+    assert [record["detections"][0]["pose"] for record in unnamed.records] == [None, None]
+    assert all(
+        r["detections"][0]["pose"] for r in mitd("replay", "moved", "--json", "--info-topic", "/rear/info").records
+    )
+    for command in (["detect"], ["explain", "coffee", "--frame", 0], ["enroll", "tea"]):
+        assert mitd(*command, "moved", "--info-topic", "/nowhere").refused("its camera_info topics: /rear/info")

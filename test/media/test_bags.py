@@ -1,4 +1,3 @@
-import os
 from dataclasses import replace
 
 import cv2
@@ -13,6 +12,7 @@ from mitd_ros.media.bag_writer import BagWriter, message, write_camera_bag
 from mitd_ros.media.bags import CAMERA_INFO, IMAGE, Bag, typestore
 from mitd_ros.media.frame import Frame, Header
 from mitd_ros.media.sources import open_source
+from mitd_ros.media.vision_messages import detections_2d
 
 PICTURE = scenes.picture("coffee")[100:220, 200:360].copy()
 K = np.array([[150.0, 0, 79.5], [0, 150, 59.5], [0, 0, 1]])
@@ -130,18 +130,70 @@ def test_sqlite_is_not_sent_to_another_file_by_a_mark_in_the_path(tmp_path):
         write_camera_bag(tmp_path / "run#1", FRAMES, storage="sqlite3")
     assert not any(tmp_path.iterdir())
     write_camera_bag(tmp_path / "run", FRAMES, storage="sqlite3")
-    with pytest.raises(MitdError, match="'%20'"):
-        open_source((tmp_path / "run").rename(tmp_path / "run%201"))
+    assert len(list(open_source((tmp_path / "run").rename(tmp_path / "run%201#?")))) == 4
 
 
-def test_an_unfinished_bag_is_explained(tmp_path):
-    write_camera_bag(tmp_path / "bag", FRAMES)
-    os.truncate(tmp_path / "bag" / "bag.mcap", 100_000)
-    with pytest.raises(MitdError, match="damaged or unfinished"):
-        open_source(tmp_path / "bag")
-    (tmp_path / "bag" / "metadata.yaml").unlink()
-    with pytest.raises(MitdError, match="ros2 bag reindex"):
-        open_source(tmp_path / "bag")
+def test_a_topics_type_is_not_taken_from_its_name(tmp_path):
+    def compressed(format):
+        return message("sensor_msgs/CompressedImage", header(), format, cv2.imencode(".png", PICTURE)[1].ravel())
+
+    depth = "/eye/range", compressed("16UC1; compressedDepth png")
+    cameras = {"/eye/image_png": compressed("png"), "/eye/compressed": image_message()}
+    for index, camera in enumerate(cameras.items()):
+        (frame,) = Bag(record(tmp_path / str(index), depth, camera))
+        assert np.array_equal(frame.image, PICTURE)
+
+
+@pytest.mark.parametrize(
+    ("topic", "others", "expected"),
+    [
+        ("/cam/image_raw/rectified", {"/cam/camera_info": "eye"}, "/cam/camera_info"),
+        ("/cam/image_raw/small", {"/cam/camera_info": "eye", "/cam/image_raw": None}, "/cam/camera_info"),
+        ("/cam/image", {"/cam/info": ""}, "/cam/info"),
+        ("/cam/image", {"/calibration": "/eye"}, "/calibration"),
+        ("/cam/a/image", {"/cam/camera_info": "eye", "/camera_info": "eye"}, "/cam/camera_info"),
+        ("/cam/image", {"/a/camera_info": "ear", "/b/camera_info": "eye"}, "/b/camera_info"),
+        ("/pair/right/image", {"/pair/info_left": "eye", "/pair/info_right": "eye"}, "/pair/info_right"),
+        ("/cam/image", {"/camera_info": "ear"}, None),
+        ("/cam/image", {"/other/camera_info": ""}, None),
+        ("/cam/image", {"/other/camera_info": "eye", "/other/image": None}, None),
+        ("/cam/image", {"/a/camera_info": "eye", "/b/camera_info": "eye"}, None),
+        ("/pair/right/image", {"/pair/left/camera_info": "eye"}, None),
+        ("/cam/undistorted/image", {"/cam/camera_info": "eye"}, None),
+        ("/cam1/image", {"/cam0/camera_info": "eye"}, None),
+    ],
+)
+def test_camera_info_that_is_not_the_sibling_is_used_only_if_it_must_be_this_cameras(tmp_path, topic, others, expected):
+    """`others` has each camera_info's frame, and None for another image topic."""
+    messages, focals = [(topic, image_message())], {}
+    for index, (name, frame_id) in enumerate(others.items()):
+        info = info_message(k=K + np.diag([index, index, 0]))
+        info.header.frame_id, focals[name] = frame_id, info.k[0] * (0.9 if "rectified" in topic else 1)
+        messages.append((name, image_message() if frame_id is None else info))
+    (frame,) = bag = Bag(record(tmp_path / "bag", *messages), topic)
+    assert bag.info_topic == expected
+    if expected is None:
+        assert frame.camera is None
+        assert f"name it as the info topic: {next(iter(others))}" in bag.problems[0]
+        expected = next(iter(others))
+        (frame,) = bag = open_source(bag.path, topic, info_topic=expected.lstrip("/"))
+    assert (frame.camera.k[0, 0], bag.problems) == (pytest.approx(focals[expected]), [])
+
+
+def test_a_named_camera_info_must_be_there(tmp_path):
+    path = record(tmp_path / "bag", ("/image", image_message()), ("/camera_info", info_message()))
+    with pytest.raises(MitdError, match="no camera_info on /image; its camera_info topics: /camera_info"):
+        Bag(path, info_topic="/image")
+
+
+@pytest.mark.parametrize("degrees", [-120, -30, 30, 120])
+def test_theta_is_positive_clockwise_on_the_screen(degrees):
+    turn = cv2.getRotationMatrix2D((0, 0), -degrees, 1)  # whose positive angles are anticlockwise on the screen
+    corners = np.array([[-40, -30], [40, -30], [40, 30], [-40, 30]]) @ turn[:, :2].T + 100
+    assert (corners[1, 1] > corners[0, 1]) == (degrees > 0)  # the top edge then runs downhill
+    found = Detection("tea", 0.9, 0.1, 0, np.eye(3), corners, np.array([100, 100]))
+    box = detections_2d(message, header(), [found]).detections[0].bbox
+    assert (np.degrees(box.center.theta), box.size_x, box.size_y) == pytest.approx((degrees, 80, 60))
 
 
 def test_rclpy_reads_the_serialized_messages(tmp_path):
@@ -149,7 +201,7 @@ def test_rclpy_reads_the_serialized_messages(tmp_path):
     types = pytest.importorskip("sensor_msgs.msg")
     write_camera_bag(tmp_path / "bag", FRAMES[:1], K)
     found = {
-        m.type_name: deserialize(m.data, getattr(types, m.type_name.split("/")[-1]))
+        m.topic.type_name: deserialize(m.data, getattr(types, m.topic.type_name.split("/")[-1]))
         for m in Bag(tmp_path / "bag").messages()
     }
     assert bytes(found[IMAGE].data) == PICTURE.tobytes()

@@ -55,6 +55,39 @@ def test_a_stream_keeps_its_brightness_through_dark_frames():
     assert all(np.array_equal(frame, image) for frame, image in zip(frames, [COLOUR, dark] * 2, strict=True))
 
 
+def words(image):
+    return image.astype("<u2").tobytes(), image.shape[1], image.shape[0], 2 * image.shape[1], "mono16", 0
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14])
+@pytest.mark.parametrize("stuck", [np.s_[5, 5], np.s_[5:9, 5:9], np.s_[::9, ::11], np.s_[0], np.s_[:, 77]], ids=str)
+def test_hot_pixels_come_out_white_and_darken_nothing(stuck, bits):
+    clean, depth = GREY.astype(np.uint16) << bits - 8, BitDepth()
+    hot, expected = clean.copy(), GREY.copy()
+    hot[stuck], expected[stuck] = 65535, 255
+    for image, wanted in ((hot, expected), (clean, GREY), (hot, expected), (clean, GREY)):
+        assert np.array_equal(decode_raw(*words(image), depth=depth), wanted)
+
+
+def test_a_stream_recovers_from_a_frame_of_noise():
+    depth = BitDepth()
+    decode_raw(*words(np.random.default_rng(0).integers(0, 65536, GREY.shape)), depth=depth)
+    assert np.array_equal(decode_raw(*words(GREY.astype(np.uint16) << 2), depth=depth), GREY)
+
+
+def test_a_small_lit_sign_in_the_dark_is_not_taken_for_hot_pixels():
+    night = np.ones((1080, 1920), np.uint8)
+    night[500:530, 900:940] = GREY[::4, ::4]
+    assert np.array_equal(decode_raw(*words(night.astype(np.uint16) << 8)), night)
+
+
+@pytest.mark.parametrize("colour", [False, True])
+@pytest.mark.parametrize("format", ["bayer_rggb8; jpeg compressed mono8", "bayer_grbg16; png compressed mono16"])
+def test_compressed_bayer_that_is_already_grey_is_left_as_it_is(format, colour):
+    data = cv2.imencode(".jpg" if "jpeg" in format else ".png", GREY)[1]
+    assert np.array_equal(decode_compressed(data, format, colour=colour), cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))
+
+
 def test_a_lone_dark_frame_keeps_its_detail():
     dark = GREY // 6
     assert np.array_equal(decode_raw((dark.astype("<u2") << 4).tobytes(), 160, 120, 320, "mono16", 0), dark * 4)

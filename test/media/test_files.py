@@ -123,3 +123,12 @@ def test_a_damaged_file_gives_an_image_or_our_error(format, place, value):
     data[place] = value
     with contextlib.suppress(MitdError):
         assert decode_image(bytes(data), "photo").dtype == np.uint8
+
+
+@pytest.mark.parametrize("channels", [(), (3,)])
+def test_a_hot_pixel_does_not_darken_a_12_bit_picture(tmp_path, channels):
+    expected = np.random.default_rng(0).integers(0, 256, (48, 64, *channels), np.uint8)
+    words = expected.astype(np.uint16) << 4
+    words[5, 5], expected[5, 5] = 65535, 255
+    write_image(tmp_path / "hot.png", words)
+    assert np.array_equal(read_image(tmp_path / "hot.png"), expected)

@@ -83,6 +83,8 @@ def test_pose_on_every_output(rig):
     assert transform.child_frame_id == seen.observations[0].tf_frame == f"{rig.namespace[1:]}/detector/{NAME}"
     assert (*xyz(transform.transform.translation), transform.transform.rotation) == (*xyz(pose.position), turn)
     assert (clear.action, plate.pose, label.text) == (Marker.DELETEALL, pose, f"{NAME} #{solid.id}")
+    assert 0 < label.scale.x < label.scale.z  # the width of a space
+    assert label.pose.position.y + label.scale.z / 2 < pose.position.y - plate.scale.y / 2  # clear of the plate
 
 
 def test_copies_get_distinct_frames_and_a_target_without_a_size_gets_none(rig):

@@ -96,6 +96,16 @@ def test_compressed_frames(stocked):
         assert corner_error(found, PLACEMENT) < 1
 
 
+@pytest.mark.parametrize(("transport", "topic"), [("raw", "cam/image_jpeg"), ("compressed", "cam/jpeg"), ("raw", "cam/compressed")])
+def test_a_topics_type_comes_from_the_graph(stocked, transport, topic):
+    jpeg = CompressedImage(format="jpeg", data=array.array("B", cv2.imencode(".jpg", FRAME)[1].tobytes()))
+    stocked.start("detector", image_transport=transport, tracking=False, remap={"image": topic})
+    for kind, message in [(CompressedImage, jpeg), (Image, FRAME)][: 1 + topic.endswith("/compressed")]:
+        stocked.plug_in(topic, kind)
+        stocked.connect(message)
+        assert corner_error(stocked.show(message).observations[0], PLACEMENT) < 1
+
+
 def test_the_subscription_follows_a_late_and_restarting_camera(stocked):
     stocked.start("detector")
     stocked.status("no publisher")

@@ -60,6 +60,10 @@ def test_a_users_profile_is_left_alone(variable):
     assert transport_environment(ROOT / "config/fastdds.xml", {variable: "mine.xml"}) == {}
 
 
+def test_a_users_choice_of_transports_is_left_alone():
+    assert transport_environment(ROOT / "config/fastdds.xml", {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}) == {}
+
+
 def test_the_parameter_file_holds_the_defaults():
     sections = {
         key: value["ros__parameters"] for key, value in yaml.safe_load((ROOT / "config/mitd.yaml").read_text()).items()

@@ -1,8 +1,14 @@
+import os
+
 import numpy as np
 from rig import CAMERA
 from sensor_msgs.msg import CameraInfo, Image
 
+from mitd_ros.media.bag_writer import BagWriter, write_camera_bag
+from mitd_ros.media.bags import typestore
 from mitd_ros.media.files import write_image
+from mitd_ros.media.frame import Frame
+from mitd_ros.media.sources import open_source
 from mitd_ros.media.videos import VideoWriter
 from mitd_ros.nodes.images import decode, seconds
 
@@ -39,3 +45,21 @@ def test_a_video_loops_with_rising_stamps_and_its_calibration(rig):
     assert (np.diff([seconds(image.header.stamp) for image in images]) > 0).all()
     assert (infos[0].width, infos[0].height, infos[0].d[0], *infos[0].k) == (64, 48, -0.1, *CAMERA.k.ravel())
     rig.answer(images, infos[-1].header)
+
+
+def test_a_cut_bag_is_played_with_the_camera_info_that_is_named(rig):
+    frames = [Frame(picture, index / 10, "") for index, picture in enumerate(PICTURES)]
+    write_camera_bag(rig.folder / "whole", frames, CAMERA.k)
+    with BagWriter(rig.folder / "bag") as bag:
+        for (topic, kind), received, data in open_source(rig.folder / "whole").messages():
+            bag.write(
+                topic.replace("camera/camera_info", "rear/info"), received, typestore().deserialize_cdr(data, kind)
+            )
+    file = rig.folder / "bag/bag.mcap"
+    os.truncate(file, file.read_bytes().index(PICTURES[2].tobytes()) + 100)
+    images, infos = rig.listen(Image, "image"), rig.listen(CameraInfo, "lens")
+    rig.start("player", source=file.parent, info_topic="/rear/info", loop=True, remap={"camera_info": "lens"})
+    rig.wait(lambda: len(images) >= 5 and infos, "more than two passes")
+    assert [decode(image).mean() for image in images[:4]] == LEVELS[:2] * 2
+    assert list(infos[0].k) == list(CAMERA.k.ravel())
+    assert rig.log("player").count("only 2 of the 3 frames that it lists") == 1

@@ -1,0 +1,1 @@
+"""The messages of a rosbag2, whole or cut off, whatever their types."""
