@@ -8,7 +8,7 @@ from launch.conditions import IfCondition
 from mitd_ros.nodes.launching import SHARE, describe, node, parameters
 
 ARGUMENTS = {
-    "image": ("image", "The camera's image topic, without /compressed."),
+    "image": ("image", "The camera's image topic, raw or compressed."),
     "camera_info": ("", "Its calibration topic. Empty: the camera_info beside the image topic."),
     "image_transport": ("", "raw or compressed. Empty: as in the parameter file."),
     "library": ("", "Folder of targets. Empty: as in the parameter file."),

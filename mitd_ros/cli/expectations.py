@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mitd_ros.errors import MitdError
+from mitd_ros.library.fields import numbers
 from mitd_ros.media.text_files import read_text
 from mitd_ros.names import check_name
 
@@ -64,20 +65,19 @@ def _detections(record: dict[str, Any]) -> list[Any]:
 
 def _expected(found: Any) -> Expected:
     corners = _numbers(found, "corners", (4, 2))
-    track_id = None if found.get("track_id") is None else int(_numbers(found, "track_id", ()))
+    track_id = None if found.get("track_id") is None else float(_numbers(found, "track_id", ()))
+    if track_id and track_id % 1:
+        raise ValueError('"track_id" must be a whole number')
     return Expected(
         check_name(found.get("name")),
         corners,
-        track_id,
+        None if track_id is None else int(track_id),
         None if found.get("pose") is None else _numbers(found, "pose", (4, 4)),
     )
 
 
 def _numbers(record: Any, key: str, shape: tuple[int, ...]) -> np.ndarray:
     try:
-        numbers = np.array(record[key], float)
-        if numbers.shape == shape and np.isfinite(numbers).all():
-            return numbers
-    except (KeyError, TypeError, ValueError, OverflowError):
-        pass
-    raise ValueError(f'"{key}" must be ' + ("{}x{} numbers".format(*shape) if shape else "a number"))
+        return numbers(record, key, shape)
+    except ValueError:
+        raise ValueError(f'"{key}" must be ' + ("{}x{} numbers".format(*shape) if shape else "a number")) from None

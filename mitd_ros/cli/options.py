@@ -4,6 +4,7 @@ import argparse
 import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from pathlib import Path
@@ -13,6 +14,7 @@ from mitd_ros.errors import MitdError
 from mitd_ros.settings import Settings
 
 _METRES = {"mm": 1000, "cm": 100, "m": 1, "": 1}
+_DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?")
 
 
 def add_library(parser: argparse.ArgumentParser) -> None:
@@ -126,7 +128,7 @@ def whole(text: str) -> int:
 def length(text: str) -> float:
     """Metres, from "0.165", "16.5cm" or "165 mm"."""
     match = re.fullmatch(r"(\d*\.?\d+|\d+\.) *(mm|cm|m|)", text.strip().lower())
-    if not match or not float(match[1]):
+    if not match or not 0 < float(match[1]) < math.inf:
         raise argparse.ArgumentTypeError(f"{text!r} is not a length such as 0.165 (metres), 16.5cm or 165mm")
     if not match[2] and float(match[1]) >= 5:
         raise argparse.ArgumentTypeError(f"give {match[1]} a unit: {match[1]}m, {match[1]}cm or {match[1]}mm")
@@ -142,13 +144,13 @@ def face(text: str) -> tuple[str, Path]:
 
 
 def region(text: str) -> list[float] | None:
-    """A box, four corners, or None for "all"."""
-    if text == "all":
+    """A box, four corners, or None for "all". Brackets may stand round them, as where they were copied from."""
+    plain = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").strip().lower()
+    if plain == "all":
         return None
-    try:
-        numbers = [float(word) for word in re.split(r"[\s,;]+", text.strip())]
-    except ValueError:
-        numbers = []
-    if len(numbers) not in (4, 8) or not all(map(math.isfinite, numbers)):
+    words = re.split(r"\s*[,;]\s*|\s+", re.sub(r"[][()]", " ", plain).strip().rstrip(",; "))
+    numbers = [float(word) if _DECIMAL.fullmatch(word) else math.nan for word in words]
+    is_two_points = len(numbers) == 4 and re.search(r"[])][\s,;]*[(\[]", plain)  # perhaps opposite corners
+    if len(numbers) not in (4, 8) or not all(map(math.isfinite, numbers)) or is_two_points:
         raise argparse.ArgumentTypeError(f"{text!r} is not X,Y,WIDTH,HEIGHT, four corners X,Y,X,Y,X,Y,X,Y, or `all`")
     return numbers

@@ -79,6 +79,7 @@ def _compare_poses(old: Expected, new: Detection) -> Iterator[str]:
         yield f"{old.name} has no pose"
         return
     moved = np.linalg.norm(new.pose[:3, 3] - old.pose[:3, 3])
-    turned = np.degrees(np.arccos(np.clip((np.sum(old.pose[:3, :3] * new.pose[:3, :3]) - 1) / 2, -1, 1)))
+    # From the chord. The trace would magnify the rounding of an edited file, and pass a matrix that is no rotation.
+    turned = np.degrees(2 * np.arcsin(min(np.linalg.norm(old.pose[:3, :3] - new.pose[:3, :3]) / 8**0.5, 1.0)))
     if moved > POSITION_TOLERANCE * np.linalg.norm(old.pose[:3, 3]) or turned > ANGLE_TOLERANCE:
         yield f"the pose of {old.name} moved by {moved:.3f} m and {turned:.1f} degrees"

@@ -292,7 +292,7 @@ class Library:
         file = self._store.file_name(header.name)
         try:
             model = model_of(header.name, self._store.read(file).sources)
-        except MitdError as error:
+        except Exception as error:  # whatever one file leads to, the others still serve
             why = str(error) if isinstance(error, LibraryError) else f"cannot learn {self.folder / file}: {error}"
             failure = _Failure(why, may_pass(error) or self._existing(header.name) != header)
         else:

@@ -1,9 +1,8 @@
 """The JSON manifest of a target file. docs/library_format.md describes its fields."""
 
 import json
-import math
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from mitd_ros import limits
 from mitd_ros.enrollment.report import EnrollmentReport, ViewUse
 from mitd_ros.errors import LibraryError
 from mitd_ros.library import solid_manifest
-from mitd_ros.library.fields import field, numbers
+from mitd_ros.library.fields import count, field, numbers, printable, text
 from mitd_ros.library.file_names import name_in_file
 from mitd_ros.library.target import Target
 from mitd_ros.names import check_name
@@ -19,6 +18,7 @@ from mitd_ros.names import check_name
 FORMAT = 2
 _FLAT_FORMAT = 1  # it holds all of a flat target, which earlier releases can then open too
 MAX_BYTES = 1 << 22
+_SHORTEST, _LONGEST = 1e-9, 1e9  # metres; wider than any enrolment allows
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,38 +70,35 @@ def load(data: bytes, file: str) -> Manifest:
     return Manifest(name, shapes, regions, _metres(content, "width"), _metres(content, "height"), report, solid)
 
 
-def check_view_count(count: int, *, is_mesh: bool) -> None:
-    if is_mesh and count:
+def check_view_count(views: int, *, is_mesh: bool) -> None:
+    if is_mesh and views:
         raise LibraryError("it has both a mesh and views")
-    if not is_mesh and not 1 <= count <= limits.MAX_VIEWS:
-        raise LibraryError(f"it has {count} views; a target has from 1 to {limits.MAX_VIEWS}")
+    if not is_mesh and not 1 <= views <= limits.MAX_VIEWS:
+        raise LibraryError(f"it has {views} views; a target has from 1 to {limits.MAX_VIEWS}")
 
 
 def _metres(content: dict[str, Any], key: str) -> float | None:
     if (value := field(content, key, int, float, type(None))) is None:
         return None
-    if not 0 < value < math.inf:
-        raise ValueError(f"{key} must be a positive number of metres, not {value}")
+    if not _SHORTEST <= value <= _LONGEST:
+        raise ValueError(f"{key} must be from {_SHORTEST:g} to {_LONGEST:g} metres")
     return float(value)
 
 
 def _region(view: dict[str, Any]) -> np.ndarray | None:
-    if (corners := field(view, "region", list, type(None))) is None:
-        return None
-    region = np.array(corners, float)
-    if region.shape != (4, 2) or not np.isfinite(region).all():
-        raise ValueError("a region must be four corners")
-    return region
+    return None if field(view, "region", list, type(None)) is None else numbers(view, "region", (4, 2))
 
 
 def _report(content: dict[str, Any]) -> EnrollmentReport:
     uses = field(content, "views", list)
+    plain: dict[str, Any] = {key: text(content, key) for key in ("name", "grade", "reason", "assumed")}
+    plain |= {
+        key: count(content, key) for key in ("smallest_size", "steepest_angle", "features_kept", "features_total")
+    }
     return EnrollmentReport(
-        views=tuple(ViewUse(field(use, "role", str), field(use, "detail", str)) for use in uses),
-        confusable=tuple(map(str, field(content, "confusable", list))),
-        **{key: field(content, key, str) for key in ("name", "grade", "reason", "assumed")},
-        **{key: round(field(content, key, int, float)) for key in ("smallest_size", "steepest_angle")},
-        **{key: field(content, key, int) for key in ("features_kept", "features_total")},
+        views=tuple(ViewUse(cast(Any, text(use, "role")), text(use, "detail")) for use in uses),
+        confusable=tuple(printable(name, "confusable") for name in field(content, "confusable", list)),
+        **plain,
         **(_solid_report(content) if content.get("is_solid") else {}),
     )
 
@@ -111,5 +108,5 @@ def _solid_report(content: dict[str, Any]) -> dict[str, Any]:
         None if content[key] is None else numbers(content, key, shape).tolist()
         for key, shape in (("extent", (3,)), ("residual", ()))
     )
-    directions = field(content, "directions", str)
+    directions = text(content, "directions")
     return {"is_solid": True, "extent": extent and tuple(extent), "directions": directions, "residual": residual}

@@ -75,13 +75,16 @@ def _photos(content: Any, count: int) -> PhotosEntry:
     for pose, is_used in zip(poses, has_depth, strict=True):
         if (is_used or is_posed) if pose is None else not is_rigid(pose):
             raise ValueError("a view's pose is missing or not rigid")
-    rows, columns = (int(length) for length in numbers(content, "working_shape", (2,)))
+    if ((shape := numbers(content, "working_shape", (2,))) % 1).any():
+        raise ValueError("'working_shape' must be whole numbers")
+    rows, columns = map(int, shape)
     limits.check_pixels(columns, rows, "a working copy")
     step, measured = float(numbers(content, "depth_step", ())), field(content, "measured_view", int, type(None))
     if step <= 0 or measured not in (None, *range(count)):
         raise ValueError("its reconstruction's scale is malformed")
+    distortion = numbers(camera, "distortion", (len(field(camera, "distortion", list)),))
     reconstruction = Reconstruction(
-        camera=Camera(numbers(camera, "k", (3, 3)), field(camera, "distortion", list), field(camera, "model", str)),
+        camera=Camera(numbers(camera, "k", (3, 3)), distortion, field(camera, "model", str)),
         is_calibrated=_is_given(content, "camera_origin", _CAMERA_ORIGINS),
         is_posed=is_posed,
         measured_view=measured,

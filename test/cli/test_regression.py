@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from json_mutations import changed, mutations
 
 from mitd_ros import Detection, MitdError
 from mitd_ros.cli.expectations import read_expectations
@@ -94,3 +95,36 @@ def test_layouts_of_the_file(tmp_path, start, indent, end):
 def test_a_bad_file_is_refused_with_the_place(tmp_path, text, cause):
     with pytest.raises(MitdError, match=f"expected.jsonl.*{cause}"):
         read(tmp_path, text)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_file_is_refused_with_its_name_or_can_be_compared(tmp_path):
+    (whole,), refused = records([[tea()]]), 0
+    for mutation in mutations(whole, 500):
+        try:
+            comparison = Regression(read(tmp_path, json.dumps(mutation)), tolerance=2, allow_new=False)
+        except MitdError as error:
+            assert "expected.jsonl, frame 0" in str(error)
+            refused += 1
+        else:
+            comparison.add(0, [tea()])
+            assert "nan" not in str(comparison.differences)
+    assert 50 < refused < 250
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [(("pose", 0, 3), 1e300), (("corners", 0, 0), True), (("corners", 0, 0), "1"), (("track_id",), 1.5)],
+)
+def test_what_is_no_fit_number_is_refused(tmp_path, path, value):
+    with pytest.raises(MitdError, match=f'"{path[0]}" must be'):
+        read(tmp_path, json.dumps(changed(records([[tea()]]), (0, "detections", 0, *path), value)))
+
+
+def test_a_rounded_rotation_agrees_and_a_mistyped_one_does_not(tmp_path):
+    for tilt in range(0, 60, 5):
+        found = tea(tilt=tilt)
+        rounded, mistyped = found.pose.copy(), found.pose.copy()
+        rounded[:3, :3], mistyped[0, 0] = rounded[:3, :3].round(2), 10
+        assert not compare(tmp_path, [[replace(found, pose=rounded)]], [[found]]).differences
+        assert compare(tmp_path, [[replace(found, pose=mistyped)]], [[found]]).differences

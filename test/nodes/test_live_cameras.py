@@ -96,7 +96,9 @@ def test_compressed_frames(stocked):
         assert corner_error(found, PLACEMENT) < 1
 
 
-@pytest.mark.parametrize(("transport", "topic"), [("raw", "cam/image_jpeg"), ("compressed", "cam/jpeg"), ("raw", "cam/compressed")])
+@pytest.mark.parametrize(
+    ("transport", "topic"), [("raw", "cam/image_jpeg"), ("compressed", "cam/jpeg"), ("raw", "cam/compressed")]
+)
 def test_a_topics_type_comes_from_the_graph(stocked, transport, topic):
     jpeg = CompressedImage(format="jpeg", data=array.array("B", cv2.imencode(".jpg", FRAME)[1].tobytes()))
     stocked.start("detector", image_transport=transport, tracking=False, remap={"image": topic})
