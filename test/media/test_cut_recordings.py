@@ -147,6 +147,15 @@ def test_a_damaged_chunk_costs_only_its_own_frames(tmp_path):
     assert "damaged" in said
 
 
+def test_an_mcap_whose_summary_names_no_channel_is_whole(tmp_path):
+    file = record(tmp_path / "bag", images=IMAGES[:3])
+    data = bytearray(file.read_bytes())
+    for opcode, start, _ in records(data):
+        data[start - 9] = 0x80 if opcode in (3, 4, 11) else opcode  # schemas, channels and statistics become unknown
+    file.write_bytes(data)
+    assert read(file) == ([0, 1, 2], "")
+
+
 def test_a_split_recording_is_read_in_order_and_a_lost_part_is_named(tmp_path):
     (folder := tmp_path / "drive").mkdir()
     for part in range(12):

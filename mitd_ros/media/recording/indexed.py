@@ -18,6 +18,8 @@ class IndexedMcap(Storage):
             for connection in reader.connections:
                 self.counts[Topic(connection.topic, connection.msgtype)] += connection.msgcount
             self.times = [reader.start_time, reader.end_time - 1] if reader.message_count else []
+        if not self.counts.total():
+            raise ValueError("its index lists nothing")  # MCAP does not require that it does
 
     def messages(self, topics: Collection[Topic]) -> Iterator[Message]:
         with Reader(self.path) as reader:

@@ -65,12 +65,16 @@ class Recording:
         return self._scanned(file, plain)
 
     def _messages(self, file: Path, storage: Storage, topics: Collection[Topic]) -> Iterator[Message]:
-        """If the index leads into damage, a scan finds the messages beyond it."""
+        """If the index leads into damage, or to fewer messages than it counts, a scan finds the others."""
+        if isinstance(storage, _READERS[storage.path.suffix][1]):
+            yield from storage.messages(topics)
+            return
         given: Counter[tuple[Topic, int]] = Counter()
         with suppress(Exception):
             for message in storage.messages(topics):
                 given[message.topic, message.received] += 1
                 yield message
+        if given.total() >= sum(storage.counts[topic] for topic in topics):
             return
         for message in self._scanned(file, storage.path).messages(topics):
             given[message.topic, message.received] -= 1
