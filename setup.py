@@ -25,6 +25,7 @@ setup(
     ],
     install_requires=[
         "llvmlite>=0.38",
+        "lz4>=4",
         "numba>=0.55,<0.69",  # vision/simd uses its internals, so each new release has to pass the tests first
         "numpy>=1.21.5",
         "opencv-contrib-python-headless>=4.5.4",
@@ -33,6 +34,7 @@ setup(
         "ruamel.yaml>=0.17.16",
         "tqdm>=4.57",
         "trimesh>=4",
+        "zstandard>=0.19",
     ],
     extras_require={"test": ["hypothesis", "matplotlib", "pytest"]},
     entry_points={"console_scripts": ["mitd = mitd_ros.cli.main:main"]},
