@@ -177,7 +177,10 @@ def test_camera_info_that_is_not_the_sibling_is_used_only_if_it_must_be_this_cam
         assert f"name it as the info topic: {next(iter(others))}" in bag.problems[0]
         expected = next(iter(others))
         (frame,) = bag = open_source(bag.path, topic, info_topic=expected.lstrip("/"))
-    assert (frame.camera.k[0, 0], bag.problems) == (pytest.approx(focals[expected]), [])
+    if others[expected] == "ear":  # naming another camera's does not make it this one's
+        assert frame.camera is None and "it is for the frame 'ear'" in bag.problems[0]
+    else:
+        assert (frame.camera.k[0, 0], bag.problems) == (pytest.approx(focals[expected]), [])
 
 
 def test_a_named_camera_info_must_be_there(tmp_path):
