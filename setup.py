@@ -31,7 +31,7 @@ setup(
         "pillow>=9",
         "rosbags>=0.11",  # earlier ones call good bags damaged
         "ruamel.yaml>=0.17.16",
-        "tqdm>=4.57",
+        "tqdm>=4.60",
         "trimesh>=4",
     ],
     extras_require={"test": ["hypothesis", "matplotlib", "pytest"]},
