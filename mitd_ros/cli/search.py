@@ -14,7 +14,7 @@ import mitd_ros
 from mitd_ros.cli import locking, options
 from mitd_ros.cli.console import announce_compiling, counted, progress, tell
 from mitd_ros.errors import MitdError
-from mitd_ros.media.calibration import read_calibration
+from mitd_ros.media.calibration import read_calibration_for
 from mitd_ros.media.drawing import annotate
 from mitd_ros.media.frame import Frame, Source
 from mitd_ros.media.sources import open_source
@@ -59,8 +59,7 @@ class SearchLoop:
         self._is_locked = locking.is_asked_for(arguments)
         self._box = locking.BoxOption(arguments) if arguments.lock_box else None
         self.sources = [self._open(path) for path in paths]
-        kinds = {source.rectified for source in self.sources if arguments.camera}
-        self._cameras = {rectified: read_calibration(arguments.camera, rectified=rectified) for rectified in kinds}
+        self._cameras = {one: read_calibration_for(one, arguments.camera) for one in self.sources if arguments.camera}
         announce_compiling()
         if self._box:
             self.names, self._tracker = [self._box.name], mitd_ros.Tracker(NoTargets(), self._settings)
@@ -72,7 +71,7 @@ class SearchLoop:
 
     def results(self, source: Source) -> Iterator[Result]:
         """Every frame of one of `sources`. Tracks carry over only from pictures to the pictures that follow them."""
-        camera = self._cameras.get(source.rectified)
+        camera = self._cameras.get(source)
         if self._tracks(source) and (source.is_sequence or not self._stills):
             self._tracker.reset()
             self._stills = 0
@@ -113,7 +112,7 @@ class SearchLoop:
             self._tracker.lock(self._arguments.lock)
 
     def _open(self, path: Path) -> Source:
-        source = open_source(path, self._arguments.topic, colour=False)
+        source = open_source(path, self._arguments.topic, info_topic=self._arguments.info_topic, colour=False)
         if self._arguments.rectified is not None:
             source.rectified = self._arguments.rectified
         return source

@@ -60,8 +60,7 @@ class Session:
         self._frames = FrameNames(values["frame_prefix"] or node.get_fully_qualified_name())
         self._unnamed = False
         self._feed = Feed(node, values, self._process)
-        self._calibration = Calibration(node, self._feed.base, values["geometry"])
-        self._feed.companions.append(self._calibration.subscription)
+        self._calibration = Calibration(node, self._feed, values)
         self._watcher = LibraryWatcher(engines.library)
         self._timer = steady_timer(node, diagnostics.PERIOD, self._summarise)
         self._clicks = Clicks(node, self._lock_box, self.unlock) if values["click_to_lock"] else None
@@ -94,10 +93,10 @@ class Session:
     def _lock_box(self, box: Sequence[float], name: str = "box", drawn_in: Time | None = None) -> str:
         tracker, ((message, _), *later) = self._engines.tracker, self._recent.since(drawn_in or Time())
         in_colour = partial(decode, colour=True, depth=self._feed.depth)
-        image = in_colour(message)
-        tracker.lock_box(image, tuple(box), name, self._calibration.camera_for(image))
+        image, camera_for = in_colour(message), partial(self._calibration.camera_for, frame_id=message.header.frame_id)
+        tracker.lock_box(image, tuple(box), name, camera_for(image))
         images = ((in_colour(message), stamp) for message, stamp in later[:: len(later) // _CATCH_UP + 1])
-        tracker.catch_up((image, stamp, self._calibration.camera_for(image)) for image, stamp in images)
+        tracker.catch_up((image, stamp, camera_for(image)) for image, stamp in images)
         return self._announced(f"locked on {tracker.locked}, the box: it gives a bearing and no pose")
 
     def _announced(self, outcome: str) -> str:
@@ -106,7 +105,7 @@ class Session:
 
     def _process(self, frame: LiveFrame) -> None:
         header, outputs, engines = frame.message.header, self._outputs, self._engines
-        decoded, camera = time.perf_counter(), self._calibration.camera_for(frame.image)
+        decoded, camera = time.perf_counter(), self._calibration.camera_for(frame.image, header.frame_id)
         tracker = engines.tracker if self._values["tracking"] or engines.tracker.locked else None
         colour = partial(decode, frame.message, colour=True, depth=self._feed.depth)
         if tracker is None:

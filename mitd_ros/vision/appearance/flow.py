@@ -117,7 +117,7 @@ def _changes(layers: np.ndarray, grey: np.ndarray) -> tuple[float, float]:
             own += weight * layers[FROM_OBJECT, y, x]
             first, second = first + weight * grey[y, x], second + weight * grey[y, x] ** 2
     contrast = abs(second / count - (first / count) ** 2) ** 0.5 + _FAINT
-    return ground / count / contrast, own / count / contrast
+    return float(ground / count / contrast), float(own / count / contrast)
 
 
 def _motion(before: Window, box: Box, after: Window, onto: Box) -> np.ndarray:
