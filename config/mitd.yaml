@@ -37,8 +37,38 @@
     # What the TF frames' names start with. Empty: this node's namespace and name.
     frame_prefix: ""
 
+    # The target whose pose goes to target_pose. Empty: the locked one. Live.
+    pose_target: ""
+    # Publish target_pose. The service toggle_pose switches this. Live.
+    publish_pose: true
+
     # The subscription follows the camera's QoS. To fix it instead, name the resolved topic:
     # qos_overrides:
     #   /camera/image_raw:
     #     subscription:
     #       reliability: best_effort
+
+/**/localizer:
+  ros__parameters:
+    # The file of landmarks. The launch file starts this node only if it is given landmarks:=.
+    landmarks: ""
+    map_frame: map
+    # Lets landmarks that are seen one after another check each other. Empty: no odometry.
+    odom_frame: odom
+    base_frame: base_link
+
+    # Each error is one standard deviation.
+    # Metres and degrees by which a landmark is off its place, unless it has its own. 0 for a simulator's exact map.
+    position_error: 0.01
+    angle_error_deg: 1.0
+    # Share of a range that is wrong, from the focal length and the target's size.
+    range_error: 0.005
+    # Multiple of the error that the detector states for a view.
+    view_error_scale: 0.6
+    # Share of the way and of the turn by which odometry drifts.
+    odometry_drift: 0.02
+    # Metres that a view may leave open and still give a pose.
+    max_uncertainty: 0.05
+    # Metres and degrees by which the robot's pose in TF is off, where a survey goes by it.
+    tf_position_error: 0.03
+    tf_angle_error_deg: 1.0

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("rig", "scenarios")
+pytest.register_assert_rewrite("rig", "scenarios", "robot_scenarios")
 settings.register_profile("repeatable", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("repeatable")
 
@@ -35,6 +35,14 @@ def gates(tmp_path_factory):
     for number in "123456789":
         library.enroll(number, [sign(f"GATE {number}")], width=0.3)
     return library
+
+
+@pytest.fixture(scope="session")
+def posters(tmp_path_factory):
+    """A library of what hangs in `hall`. Do not change it."""
+    import hall
+
+    return hall.enrolled(tmp_path_factory.mktemp("posters"))
 
 
 def pytest_configure(config):

@@ -5,13 +5,14 @@ from functools import cache
 import cv2
 import numpy as np
 
-from mitd_ros import Camera
-from mitd_ros.localization.estimate import Estimate
+from mitd_ros import Camera, Library
+from mitd_ros.localization.estimate import Estimate, isotropic
 from mitd_ros.localization.landmark import Landmark, hung
 from mitd_ros.media.scenes import DEMO_K, backdrop, expose, paste, picture
+from mitd_ros.vision.geometry.pose import pose_difference
 
 CAMERA = Camera(DEMO_K)
-WIDTH = 0.6
+WIDTHS = {"astronaut": 0.6, "coffee": 0.6, "chelsea": 0.6, "camera": 0.3}
 MOUNT = np.array([[0, 0, 1, 0.1], [-1, 0, 0, 0.02], [0, -1, 0, 0.5], [0, 0, 0, 1.0]])
 """The optical frame on the base, looking ahead."""
 
@@ -42,6 +43,14 @@ def print_of(name):
     return picture(name)
 
 
+def enrolled(folder):
+    """A library of `POSTERS`, and of a small sign for a dock."""
+    library = Library(folder)
+    for name, width in WIDTHS.items():
+        library.enroll(name, [print_of(name)], width=width)
+    return library
+
+
 @cache
 def _wall():
     return backdrop("gravel")
@@ -51,15 +60,26 @@ def in_camera(base, landmark):
     return np.linalg.inv(base @ MOUNT) @ landmark.pose
 
 
-def photo(base, posters, rng, width=WIDTH):
+def photo(base, posters, rng):
     frame = _wall()
     for poster in posters:
         image, pose = print_of(poster.name), in_camera(base, poster)
-        rows, columns = image.shape[:2]
+        (rows, columns), width = image.shape[:2], WIDTHS[poster.name]
         to_face = np.array([[1, 0, -(columns - 1) / 2], [0, -1, (rows - 1) / 2], [0, 0, columns / width]])
         if pose[2, 3] > width / 2:
             frame = paste(image, DEMO_K @ pose[:3, [0, 1, 3]] @ to_face, frame)
     return expose(frame, rng, light=0.03)
+
+
+def exactly(base, landmarks):
+    """What a flawless detector would report, with the covariance of a good view."""
+    return [(one.name, Estimate(in_camera(base, one), isotropic(0.001, 0.002))) for one in landmarks]
+
+
+def miss(estimate, truth):
+    """Metres and degrees."""
+    metres, radians = np.linalg.norm(pose_difference(estimate, truth).reshape(2, 3), axis=1)
+    return metres, np.degrees(radians)
 
 
 def targets(detections):

@@ -42,7 +42,9 @@ def _compatible_sets(pairings: Sequence[Pairing]) -> list[Fit]:
         stretch = np.linalg.norm(seen - seen[index], axis=1) - np.linalg.norm(mapped - mapped[index], axis=1)
         misfits, grown = stretch**2 / (variances + variances[index]), fit([seed])
         for other in (pairings[i] for i in np.argsort(misfits, kind="stable")[: (misfits < GATE).sum()]):
-            is_free = all(sighting is not other.sighting and place is not other.place for sighting, place in grown.pairings)
+            is_free = all(
+                sighting is not other.sighting and place is not other.place for sighting, place in grown.pairings
+            )
             if is_free and (trial := fit([*grown.pairings, other])).worst < GATE:
                 grown = trial
         covered.update(grown.pairings)

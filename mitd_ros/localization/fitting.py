@@ -75,7 +75,7 @@ def fit(pairings: Sequence[Pairing]) -> Fit:
     left_out = covariances - jacobians @ covariance @ jacobians.transpose(0, 2, 1)
     worst = float(_chi_squares(residuals, left_out + _FLOOR).max()) if len(pairings) > 1 else 0.0
     cost = float(_chi_squares(residuals, covariances).sum())
-    return Fit(tuple(pairings), Estimate(pose, (covariance + covariance.T) / 2), noise, cost, worst)
+    return Fit(tuple(pairings), Estimate(pose, (covariance + covariance.T) / 2), (noise + noise.T) / 2, cost, worst)
 
 
 def _linearise(pose: np.ndarray, pairings: Sequence[Pairing]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """The YAML file of landmarks, which people type and the survey adds to."""
 
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ ERRORS = ("position_error", "angle_error_deg")
 _KEYS = ("name", "position", *ANGLES, "orientation", *ERRORS)
 _LARGEST = 1e8  # beyond any coordinate on Earth
 _SAME_PLACE = 0.01  # metres
+_LAYOUT = re.compile(r"(?:^|(?<=[-:,\]]))[ \xa0]+", re.MULTILINE)
 
 
 def read_landmarks(path: Path) -> list[Landmark]:
@@ -30,10 +32,8 @@ def read_landmarks(path: Path) -> list[Landmark]:
 
 
 def read_source(path: Path) -> str:
-    """The file's text, with plain blanks for the no-break spaces that indent what is pasted from a web page."""
-    text = read_text(path)
-    lines = ((line, line.lstrip(" \xa0")) for line in text.splitlines(keepends=True))
-    return "".join(" " * (len(line) - len(rest)) + rest.replace(":\xa0", ": ") for line, rest in lines)
+    """The file's text, with plain blanks for the no-break spaces that lay out what is pasted from a web page."""
+    return _LAYOUT.sub(lambda blanks: " " * len(blanks[0]), read_text(path))
 
 
 def parse_landmarks(text: str, path: Path) -> list[Landmark]:

@@ -97,7 +97,9 @@ class Localizer:
             everywhere = set.intersection(*(found.names for found in fits))
             if disputed := set.union(*(found.names for found in fits)) - everywhere:
                 return Fix(reason=f"{_listed(disputed)} disagree, and nothing tells which has been moved")
-            return Fix(reason=f"nothing tells which copy of {_listed(in_view)} is which; bring another landmark in view")
+            return Fix(
+                reason=f"nothing tells which copy of {_listed(in_view)} is which; bring another landmark in view"
+            )
         if len(best.pairings) == 1 and best.names <= self._with_strays:
             return Fix(reason=f"{_listed(best.names)} has a copy that is not on the map, so it gives no pose alone")
         sound = [one for one in best.pairings if one.sighting.is_live and one.sighting.name not in doubted]
@@ -107,7 +109,8 @@ class Localizer:
         if (metres := widest(found.noise)[0]) > self.settings.max_uncertainty:
             cure = "it is too far, too small, or fits several poses; a second landmark in view would settle it"
             return Fix(reason=f"the view of {_listed(found.names)} leaves {metres:.2f} m open: {cure}")
-        return Fix(found.pose, tuple(sorted(one.sighting.name for one in sound)))
+        covariance = found.pose.covariance + (self.settings.view_error_scale**2 - 1) * found.noise
+        return Fix(Estimate(found.pose.matrix, covariance), tuple(sorted(one.sighting.name for one in sound)))
 
 
 def _listed(names: Collection[str]) -> str:

@@ -40,7 +40,9 @@ class Witnesses:
         self._travel = self._travel + np.linalg.norm(step, axis=1)
         self._odometry, self._stamp = odometry, stamp
 
-    def beside(self, live: Sequence[Sighting], places: Mapping[str, Sequence[Estimate]], drift: float) -> list[Sighting]:
+    def beside(
+        self, live: Sequence[Sighting], places: Mapping[str, Sequence[Estimate]], drift: float
+    ) -> list[Sighting]:
         """The witnesses as the base would see them now, but for those that are in view again."""
         self._kept = [witness for witness in self._kept if self._drift(witness, drift)[1] < _WIDEST_DRIFT]
         back = np.linalg.inv(self._odometry)

@@ -13,7 +13,7 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from mitd_ros.errors import MitdError
-from mitd_ros.nodes import calibration, feed
+from mitd_ros.nodes import calibration, docking, feed
 from mitd_ros.nodes.diagnostics import Diagnostics
 from mitd_ros.nodes.outputs import HAS_INTERFACES, Outputs
 from mitd_ros.nodes.parameters import LIBRARY, SETTINGS, Option, declare
@@ -29,6 +29,7 @@ OPTIONS = {
     **SETTINGS,
     "publish_tf": Option(True, "Publish a TF frame for each pose.", live=True),
     "frame_prefix": Option("", "What the TF frames' names start with. Empty: this node's namespace and name."),
+    **docking.OPTIONS,
 }
 _SUCCESS = TransitionCallbackReturn.SUCCESS
 
@@ -43,6 +44,7 @@ class DetectorNode(LifecycleNode):
         self._session: Session | None = None
         self.add_post_set_parameters_callback(self._retune)
         self._refuse_impossible_transitions()
+        docking.offer_toggle(self, self.values)
         if HAS_INTERFACES:
             from mitd_interfaces.srv import Lock
             from mitd_ros.nodes.interfaces import answering
@@ -74,7 +76,7 @@ class DetectorNode(LifecycleNode):
 
     def _load(self) -> None:
         self.get_logger().info("loading the library; the first start after an install compiles for about a minute")
-        self._engines, self._outputs = interruptible(partial(Engines, self.values)), Outputs(self)
+        self._engines, self._outputs = interruptible(partial(Engines, self.values)), Outputs(self, self.values)
 
     def _start(self) -> None:
         assert self._engines is not None and self._outputs is not None
@@ -108,6 +110,8 @@ class DetectorNode(LifecycleNode):
         if self._engines is not None:
             changes = {parameter.name: parameter.value for parameter in parameters}
             self._engines.apply(self.values | changes)
+        if self._outputs is not None and any(parameter.name in docking.OPTIONS for parameter in parameters):
+            self._outputs.target_pose.restart()
 
     def _lock(self, request: Any, response: Any) -> str:
         if self._session is None:

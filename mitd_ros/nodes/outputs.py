@@ -1,10 +1,11 @@
 """The detector's topics. Beyond `detections`, a message is made only while someone subscribes."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from geometry_msgs.msg import Vector3Stamped
+from geometry_msgs.msg import PoseStamped, Vector3Stamped
 from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import Image
@@ -14,6 +15,7 @@ from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
 from mitd_ros.nodes import standard_messages
+from mitd_ros.nodes.docking import TargetPose
 from mitd_ros.recognition.detection import Detection
 from mitd_ros.tracking.tracker import Tracker
 
@@ -23,6 +25,7 @@ _TOPICS = {
     "detections": (Detection2DArray, 10),
     "detections_3d": (Detection3DArray, 10),
     "bearing": (Vector3Stamped, 10),
+    "target_pose": (PoseStamped, 10),
     "markers": (MarkerArray, 10),
     "debug_image": (Image, 2),
     "/tf": (TFMessage, 100),
@@ -35,13 +38,19 @@ if HAS_INTERFACES:
 
 
 class Outputs:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, values: Mapping[str, Any]) -> None:
         self._node = node
         overridable = QoSOverridingOptions.with_default_policies()
         self._publishers = {
             topic: node.create_publisher(kind, topic, depth, qos_overriding_options=overridable)
             for topic, (kind, depth) in _TOPICS.items()
         }
+        self.target_pose = TargetPose(values, partial(self.wanted, "target_pose"), partial(self.publish, "target_pose"))
+
+    @property
+    def is_resting(self) -> bool:
+        """Whether `target_pose` is off and nothing else is wanted. TF does not count: a robot always listens to it."""
+        return not self.target_pose.is_on and not any(map(self.wanted, _TOPICS.keys() - {"target_pose", "/tf"}))
 
     def close(self) -> None:
         for publisher in self._publishers.values():

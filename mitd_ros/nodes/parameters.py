@@ -54,12 +54,17 @@ class Option:
 
 LIBRARY = {"library": Option("", "Folder of targets. Empty: $MITD_LIBRARY, else mitd_ros/targets in the user's data.")}
 CLIP = {"clip": Option("flat", "The bundled clip: a flat picture, or a turning carton.", choices=("flat", "solid"))}
-SETTINGS = {
-    setting.name: Option(
-        getattr(Settings(), setting.name), setting.metadata["description"], setting.metadata["range"], live=True
-    )
-    for setting in fields(Settings)
-}
+
+
+def options_of(settings: Any, *, live: bool) -> dict[str, Option]:
+    """From a dataclass whose fields have a description and a range as their metadata."""
+    return {
+        one.name: Option(getattr(settings, one.name), one.metadata["description"], one.metadata["range"], live=live)
+        for one in fields(settings)
+    }
+
+
+SETTINGS = options_of(Settings(), live=True)
 
 
 def declare(node: Node, options: Mapping[str, Option]) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from rclpy.signals import SignalHandlerOptions
 from mitd_ros.errors import MitdError
 
 Loaded = TypeVar("Loaded")
-NODES = ("detector", "enroller", "player", "demo")
+NODES = ("detector", "enroller", "localizer", "player", "demo")
 NO_INTERFACES = (
     "mitd_interfaces is not built; colcon skips it inside the clone, so link it beside the clone "
     "(ln -s mitd_ros/mitd_interfaces src/), build and source the workspace again"

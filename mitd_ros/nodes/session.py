@@ -89,8 +89,11 @@ class Session:
 
     def _process(self, frame: LiveFrame) -> None:
         header, outputs, engines = frame.message.header, self._outputs, self._engines
+        if outputs.is_resting:
+            return self._recent.add(frame.message, frame.stamp)
         decoded, camera = time.perf_counter(), self._calibration.camera_for(frame.image)
-        tracker = engines.tracker if self._values["tracking"] or engines.tracker.locked else None
+        is_following = self._values["tracking"] or engines.tracker.locked or outputs.target_pose.chosen
+        tracker = engines.tracker if is_following else None
         colour = partial(decode, frame.message, colour=True, depth=self._feed.depth)
         if tracker is None:
             detections, timings = engines.detector.detect(frame.image, camera, colour=colour), engines.detector.timings
@@ -103,6 +106,7 @@ class Session:
 
         if engines.tracker.locked:
             outputs.publish_bearing(header, detections)
+        outputs.target_pose.update(header, frame.stamp, detections, engines.tracker.locked)
         frames = self._frames.assign(detections, tracker.ids if tracker else ())
         self._unnamed = any(frames) and not header.frame_id
         if self._unnamed or not self._values["publish_tf"]:
@@ -138,6 +142,8 @@ class Session:
             problems["lock"] = f"locked on {self._engines.tracker.locked}, which is no longer enrolled; call unlock"
         if self._health.processed and (problem := self._calibration.problem(needed=locked or self._watcher.has_sizes)):
             problems["camera_info"] = problem
+        models = self._engines.library.catalogue.models
+        problems |= self._outputs.target_pose.problems(models, self._engines.tracker.locked)
         if self._unnamed:
             problems["frame_id"] = "no TF: the frames have an empty header.frame_id; set one in the camera's driver"
         if not HAS_INTERFACES:

@@ -15,7 +15,7 @@ from std_msgs.msg import Header
 
 import mitd_ros
 from mitd_ros import Detection, MitdError
-from mitd_ros.nodes import demo, detector, enroller, player
+from mitd_ros.nodes import demo, detector, enroller, localizer_options, player
 from mitd_ros.nodes.recent import RecentFrames
 from mitd_ros.nodes.tf_frames import FrameNames
 from mitd_ros.nodes.transport import transport_environment
@@ -68,9 +68,10 @@ def test_the_parameter_file_holds_the_defaults():
     assert sections["/**"] | sections["/**/detector"] == {
         name: option.default for name, option in detector.OPTIONS.items()
     }
+    assert sections["/**/localizer"] == {name: option.default for name, option in localizer_options.OPTIONS.items()}
 
 
-@pytest.mark.parametrize("node", [detector, enroller, player, demo])
+@pytest.mark.parametrize("node", [detector, enroller, localizer_options, player, demo])
 def test_the_reference_lists_every_parameter(node):
     rows = dict(re.findall(r"^\| `(\w+)` \| `(.*?)` \|", (ROOT / "docs/nodes.md").read_text(), re.MULTILINE))
     assert {name: yaml.safe_load(rows[name]) for name in node.OPTIONS} == {
@@ -88,5 +89,5 @@ def test_the_manifest_names_every_ros_package_that_is_imported():
     sources = [*ROOT.glob("mitd_ros/nodes/*.py"), *ROOT.glob("launch/*.py")]
     imported = {name for path in sources for name in re.findall(r"^\s*(?:from|import) (\w+)", path.read_text(), re.M)}
     foreign = imported - sys.stdlib_module_names - {"mitd_ros", "numpy"}
-    assert foreign <= {entry.text for entry in manifest.iter("exec_depend")}
+    assert foreign <= {entry.text.replace("tf2_ros_py", "tf2_ros") for entry in manifest.iter("exec_depend")}
     assert manifest.findtext("version") == mitd_ros.__version__
