@@ -1,13 +1,13 @@
 """Which landmarks have disagreed with others. Seen alone, a moved landmark looks as good as any."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from mitd_ros.localization.association import MARGIN
-from mitd_ros.localization.estimate import Estimate, chi_square
-from mitd_ros.localization.fitting import Fit, Pairing, Sighting, fit, innovation
+from mitd_ros.localization.estimate import chi_square
+from mitd_ros.localization.fitting import Fit, Pairing, Places, Sighting, fit, innovation
 
 _STRIKES = 3  # frames of disagreement; fewer may be a poor view of a landmark that is leaving the frame
 
@@ -32,9 +32,7 @@ class Doubts:
     def accusers(self, name: str) -> set[str]:
         return self._by_name[name].accusers
 
-    def weigh(
-        self, sightings: Sequence[Sighting], fits: Sequence[Fit], places: Mapping[str, Sequence[Estimate]]
-    ) -> set[str]:
+    def weigh(self, sightings: Sequence[Sighting], fits: Sequence[Fit], places: Places) -> set[str]:
         """Take in the interpretations of one frame, and return the names that any of them leaves out."""
         against = {one.name: (one, found) for found in fits for one in sightings if one.name not in found.names}
         for name, (sighting, found) in against.items():

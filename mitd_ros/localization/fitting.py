@@ -1,6 +1,6 @@
 """The robot's pose from several landmarks at once, by weighted least squares on their poses in the map."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ import numpy as np
 from mitd_ros.localization.estimate import Estimate, isotropic, lever_jacobian, rotated
 from mitd_ros.vision.geometry.pose import pose_difference
 
+Places = Mapping[str, Sequence[Estimate]]
+"""The map: by name, the pose of each copy."""
 _MOST_STEPS = 12
 _SETTLED = 1e-3  # a gain in chi-square
 _FLOOR = isotropic(1e-5, 1e-5)  # lets a singular covariance through

@@ -138,7 +138,7 @@ def _is_empty(node: Node | None) -> bool:
 
 
 def _shown(node: Node) -> str:
-    return repr(node.value[:40]) if isinstance(node, ScalarNode) else f"a {node.id}"
+    return repr(node.value[:40]) if isinstance(node, ScalarNode) else "a list or a mapping"
 
 
 def _refusal(node: Node, reason: str) -> MitdError:

@@ -97,9 +97,8 @@ class Localizer:
             everywhere = set.intersection(*(found.names for found in fits))
             if disputed := set.union(*(found.names for found in fits)) - everywhere:
                 return Fix(reason=f"{_listed(disputed)} disagree, and nothing tells which has been moved")
-            return Fix(
-                reason=f"nothing tells which copy of {_listed(in_view)} is which; bring another landmark in view"
-            )
+            copied = {name for name in everywhere if len(self._places[name]) > 1 or name in self._with_strays}
+            return Fix(reason=f"nothing tells which copy of {_listed(copied or in_view)} is which")
         if len(best.pairings) == 1 and best.names <= self._with_strays:
             return Fix(reason=f"{_listed(best.names)} has a copy that is not on the map, so it gives no pose alone")
         sound = [one for one in best.pairings if one.sighting.is_live and one.sighting.name not in doubted]

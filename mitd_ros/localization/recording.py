@@ -88,11 +88,9 @@ def _with_entry(text: str, index: int, landmark: Landmark) -> str:
 def _fields(landmark: Landmark) -> dict[str, Any]:
     position = CommentedSeq(round(metres, 4) + 0.0 for metres in landmark.pose[:3, 3].tolist())
     position.fa.set_flow_style()
-    angles = {
-        key: round(angle, 2) + 0.0 for key, angle in zip(ANGLES, hanging_angles(landmark.pose[:3, :3]), strict=True)
-    }
+    angles = (round(angle, 2) + 0.0 for angle in hanging_angles(landmark.pose[:3, :3]))
     errors = {key: round(error, 4) for key in ERRORS if (error := getattr(landmark, key)) is not None}
-    return {"position": position, **angles, **errors}
+    return {"position": position, **dict(zip(ANGLES, angles, strict=True)), **errors}
 
 
 def _check_others(before: Sequence[Landmark], after: Sequence[Landmark], index: int, path: Path) -> None:

@@ -1,14 +1,14 @@
 """Sightings of earlier frames, carried along by odometry, so that landmarks that are never seen together can vote."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mitd_ros.localization.estimate import Estimate, isotropic
-from mitd_ros.localization.fitting import Sighting
+from mitd_ros.localization.fitting import Places, Sighting
 from mitd_ros.vision.geometry.pose import pose_difference
 
 _MOST = 4
@@ -40,9 +40,7 @@ class Witnesses:
         self._travel = self._travel + np.linalg.norm(step, axis=1)
         self._odometry, self._stamp = odometry, stamp
 
-    def beside(
-        self, live: Sequence[Sighting], places: Mapping[str, Sequence[Estimate]], drift: float
-    ) -> list[Sighting]:
+    def beside(self, live: Sequence[Sighting], places: Places, drift: float) -> list[Sighting]:
         """The witnesses as the base would see them now, but for those that are in view again."""
         self._kept = [witness for witness in self._kept if self._drift(witness, drift)[1] < _WIDEST_DRIFT]
         back = np.linalg.inv(self._odometry)
@@ -52,7 +50,7 @@ class Witnesses:
             carried.append(replace(witness.sighting, pose=motion @ witness.sighting.pose, is_live=False))
         return carried
 
-    def keep(self, live: Sequence[Sighting], places: Mapping[str, Sequence[Estimate]], *, only: bool) -> None:
+    def keep(self, live: Sequence[Sighting], places: Places, *, only: bool) -> None:
         """With `only`, in place of all earlier ones."""
         earlier = [] if only else self._out_of_view(live, places)
         self._kept = [*earlier, *(_Witness(sighting, self._odometry, self._travel) for sighting in live)][-_MOST:]
@@ -64,7 +62,7 @@ class Witnesses:
         metres, radians = (self._travel - witness.travel).tolist()
         return _JITTER + drift * metres, _JITTER + drift * (radians + _VEER * metres)
 
-    def _out_of_view(self, live: Sequence[Sighting], places: Mapping[str, Sequence[Estimate]]) -> list[_Witness]:
+    def _out_of_view(self, live: Sequence[Sighting], places: Places) -> list[_Witness]:
         def is_seen_again(witness: _Witness, sighting: Sighting) -> bool:
             if sighting.name != witness.sighting.name:
                 return False

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PoseWithCovariance, PoseWithCovarianceStamped
 from rclpy.node import Node
-from rclpy.qos import QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
@@ -38,6 +37,10 @@ from mitd_ros.nodes.transforms import Transforms, WaitingRoom
 
 _RECENT = 3.0  # seconds for which a frame serves a survey, and after which a detector counts as silent
 _SURVEY_FRAMES = 30
+_CURE = (
+    "put back the one that has moved, or survey it with replace; "
+    "if none has, mend the map or raise its errors, or call forget if the robot was carried"
+)
 
 
 class LocalizerNode(Node):
@@ -52,10 +55,12 @@ class LocalizerNode(Node):
         self._recent: deque[tuple[float, Header, list[Sighting]]] = deque(maxlen=_SURVEY_FRAMES)
         self._fix, self._received, self._published, self._heard = Fix(), 0, 0, time.monotonic()
         self._room = WaitingRoom(self, self._must_wait, self._process)
-        overridable = {"qos_overriding_options": QoSOverridingOptions.with_default_policies()}
-        self._publisher = self.create_publisher(PoseWithCovarianceStamped, "landmark_pose", 10, **overridable)
+        overridable = QoSOverridingOptions.with_default_policies()
+        self._publisher = self.create_publisher(
+            PoseWithCovarianceStamped, "landmark_pose", 10, qos_overriding_options=overridable
+        )
         self._subscription = self.create_subscription(
-            Detection3DArray, "detections_3d", self._receive, QoSProfile(depth=5), **overridable
+            Detection3DArray, "detections_3d", self._receive, 5, qos_overriding_options=overridable
         )
         self.create_service(Survey, "survey", answering(self._survey))
         self.create_service(Trigger, "forget", answering(self._forget))
@@ -144,8 +149,7 @@ class LocalizerNode(Node):
             state = "has no landmarks" if self._file.path.exists() else "does not exist"
             problems["empty"] = f"{self._file.path} {state}; type landmarks into it, or call survey"
         for name, others in self._localizer.doubted.items():
-            cure = "put back the one that has moved, or survey it with replace; if the robot was carried, call forget"
-            problems[f"moved {name}"] = f"{name} is not used, since it disagreed with {' and '.join(others)}: {cure}"
+            problems[f"moved {name}"] = f"{name} is not used, since it disagreed with {' and '.join(others)}: {_CURE}"
         facts = {"landmarks": len(self._file.landmarks), "poses": self._published, "used": ", ".join(self._fix.used)}
         problems = {kind: problem for kind, problem in problems.items() if problem}
         self._health.summarise(self._subscription.topic_name, self._received, facts, problems)

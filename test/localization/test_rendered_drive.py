@@ -92,6 +92,20 @@ def test_a_moved_poster_is_rejected_also_when_it_is_the_last_in_view(frames, odo
     assert (fixes[-1].pose, fixes[-1].reason) == (None, "astronaut may have been moved")
 
 
+def test_single_views_from_anywhere_are_honest_or_give_no_pose(posters):
+    detector, rng, errors = Detector(posters), np.random.default_rng(0), []
+    for name in ("camera", "coffee") * 30:
+        landmark = placed(name, 5, 2, rng.uniform(0.3, 1), facing=rng.uniform(135, 225))
+        base = robot(rng.uniform(0.5, 3.8), rng.uniform(1.8, 2.2), rng.uniform(-8, 8))
+        seen = targets(detector.detect(photo(base, [landmark], rng), CAMERA))
+        (fix,) = follow(Localizer([landmark], EXACT_MAP), [seen])
+        if fix.pose is not None:
+            assert miss(fix.pose.matrix, base)[0] < 0.1
+            errors.append(nees(fix, base))
+    assert len(errors) > 40
+    assert 1 / 1.3 < (np.mean(errors) / 6) ** 0.5 < 1.3
+
+
 def test_a_small_far_sign_gives_no_pose_until_another_landmark_settles_it(posters):
     sign, base, rng = placed("camera", 5, 1.4, facing=170), robot(1.2, 1.7), np.random.default_rng(0)
     detector, localizer = Detector(posters), Localizer([sign, POSTERS[0]])

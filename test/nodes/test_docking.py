@@ -85,6 +85,7 @@ def test_a_frame_without_a_name_gives_no_pose(rig):
 
 
 def test_switched_off_with_no_listener_it_looks_at_no_frame(rig):
+    """The last on this rig, which is deaf afterwards."""
     for subscription in list(rig.node.subscriptions):
         if subscription.topic_name.endswith(("detections", "observations")):
             rig.node.destroy_subscription(subscription)
