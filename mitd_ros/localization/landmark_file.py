@@ -1,7 +1,6 @@
 """The YAML file of landmarks, which people type and the survey adds to."""
 
 import math
-import re
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,6 @@ ERRORS = ("position_error", "angle_error_deg")
 _KEYS = ("name", "position", *ANGLES, "orientation", *ERRORS)
 _LARGEST = 1e8  # beyond any coordinate on Earth
 _SAME_PLACE = 0.01  # metres
-_LAYOUT = re.compile(r"(?:^|(?<=[-:,\]]))[ \xa0]+", re.MULTILINE)
 
 
 def read_landmarks(path: Path) -> list[Landmark]:
@@ -32,8 +30,8 @@ def read_landmarks(path: Path) -> list[Landmark]:
 
 
 def read_source(path: Path) -> str:
-    """The file's text, with plain blanks for the no-break spaces that lay out what is pasted from a web page."""
-    return _LAYOUT.sub(lambda blanks: " " * len(blanks[0]), read_text(path))
+    """The file's text, with plain blanks for the no-break spaces of what is pasted from a web page."""
+    return read_text(path).replace("\xa0", " ")
 
 
 def parse_landmarks(text: str, path: Path) -> list[Landmark]:

@@ -150,7 +150,13 @@ class LocalizerNode(Node):
             problems["empty"] = f"{self._file.path} {state}; type landmarks into it, or call survey"
         for name, others in self._localizer.doubted.items():
             problems[f"moved {name}"] = f"{name} is not used, since it disagreed with {' and '.join(others)}: {_CURE}"
-        facts = {"landmarks": len(self._file.landmarks), "poses": self._published, "used": ", ".join(self._fix.used)}
+        in_view = {sighting.name for sighting in self._recent[-1][2]} if self._recent else set()
+        facts = {
+            "landmarks": len(self._file.landmarks),
+            "poses": self._published,
+            "used": ", ".join(self._fix.used),
+            "in view and not on the map": ", ".join(sorted(in_view - {one.name for one in self._file.landmarks})),
+        }
         problems = {kind: problem for kind, problem in problems.items() if problem}
         self._health.summarise(self._subscription.topic_name, self._received, facts, problems)
 

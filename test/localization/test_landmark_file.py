@@ -116,7 +116,7 @@ def test_a_mangled_file_is_read_and_added_to_or_refused(path):
     assert read > 10
 
 
-@pytest.mark.parametrize("name", ["no", "1.10", "a: b # c", "Café 門", "../up", '"'])
+@pytest.mark.parametrize("name", ["no", "1.10", "a: b # c", "Café 門", "../up", "a\xa0b", '"'])
 def test_a_recorded_landmark_reads_back_and_the_rest_stays_as_typed(path, name):
     new = replace(placed(name, 1.23456, -2, 3, -33, 12, 4), position_error=0.02, angle_error_deg=0.7)
     record_landmark(path, new)

@@ -5,10 +5,12 @@ import pytest
 pytest.importorskip("tf2_ros", reason="tf2_ros is absent; test/localization checks the geometry")
 
 import robot_scenarios
+from builtin_interfaces.msg import Time
 from hall import POSTERS, miss, placed, robot
 from rig import Rig, facts
 from std_srvs.srv import Trigger
 
+from mitd_interfaces.srv import Survey
 from mitd_ros.localization.landmark_file import read_landmarks
 
 MIDDLE = robot(2.9, 2)
@@ -62,6 +64,18 @@ def test_a_broken_file_leaves_the_map(running):
 
 def test_a_camera_that_tf_does_not_know_is_reported(running):
     running.rig.status("does not lead from base_link to 'stray'", frame=running.photo(MIDDLE), frame_id="stray")
+
+
+def test_a_bag_that_starts_again_has_its_odometry_again(running):
+    """TF would refuse odometry that is older than what it has, and with it the survey's pose of the robot."""
+    start_with(running, "")
+    running.look(MIDDLE, localised=True)
+    for index in range(30):
+        header = running.rig.show(running.photo(MIDDLE), stamp=Time(sec=5, nanosec=index * 30_000_000)).header
+        running.wheels.report(MIDDLE, header.stamp, localised=True)
+    running.rig.idle(0.1)
+    answer = running.rig.call(Survey, "survey", name="coffee")
+    assert answer.success, answer.message
 
 
 def test_without_a_file_it_does_not_start(rig):
