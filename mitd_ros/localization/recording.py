@@ -82,7 +82,7 @@ def _with_entry(text: str, index: int, landmark: Landmark) -> str:
     entries[index].pop("orientation", None)
     entries[index].update(_fields(landmark))
     yaml.dump(document, stream)
-    return stream.getvalue()
+    return stream.getvalue().replace("\xa0", r"\_")  # in a name in quotes, or it would be read as a blank
 
 
 def _fields(landmark: Landmark) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 import unittest
+from importlib.util import find_spec
 
 import hall
 import launch_testing
@@ -7,9 +8,8 @@ import robot_scenarios
 from launched import launching
 from rig import Rig
 
-pytest.importorskip("tf2_ros", reason="tf2_ros is absent; test/localization checks the geometry")
 
-
+@pytest.mark.skipif(not find_spec("tf2_ros"), reason="tf2_ros is absent")
 @pytest.mark.launch_test
 def generate_test_description():
     def arguments(folder):

@@ -1,9 +1,8 @@
 """The localizer beside a detector, on tf2_ros. test/localization has its geometry."""
 
+from importlib.util import find_spec
+
 import pytest
-
-pytest.importorskip("tf2_ros", reason="tf2_ros is absent; test/localization checks the geometry")
-
 import robot_scenarios
 from builtin_interfaces.msg import Time
 from hall import POSTERS, miss, placed, robot
@@ -13,6 +12,7 @@ from std_srvs.srv import Trigger
 from mitd_interfaces.srv import Survey
 from mitd_ros.localization.landmark_file import read_landmarks
 
+pytestmark = pytest.mark.skipif(not find_spec("tf2_ros"), reason="tf2_ros is absent")
 MIDDLE = robot(2.9, 2)
 
 
