@@ -5,6 +5,7 @@ import pytest
 from hall import MOUNT, exactly, in_camera, miss, placed, robot
 
 from mitd_ros.localization.estimate import Estimate, isotropic, widest
+from mitd_ros.localization.landmark import hung
 from mitd_ros.localization.localizer import Localizer
 from mitd_ros.vision.geometry.pose import pose_difference
 
@@ -171,3 +172,17 @@ def test_in_any_room_a_majority_gives_the_true_pose(seed):
     base = robot(*rng.uniform(-2, 2, 2), rng.uniform(-180, 180))
     fix = look(Localizer(landmarks), *rng.permutation(hanging), base=base)
     assert fix.used == tuple(sorted(landmark.name for landmark in landmarks[:3]))
+
+
+@pytest.mark.parametrize("turn", [90, 180])
+def test_a_solid_that_is_taken_for_its_like_side_is_not_blamed(turn):
+    rng, localizer = np.random.default_rng(0), Localizer([A, B])
+    for _ in range(20):
+        true = placed("b", 5, 2, 0.8, *rng.normal((180, 0, 0), 1))
+        reported = in_camera(BASE, true) @ np.block([[hung(turn).T @ hung(0), np.zeros((3, 1))], [np.eye(4)[3]]])
+        apart = pose_difference(reported, in_camera(BASE, true))
+        view = [("b", Estimate(reported, isotropic(0.001, 0.002) + np.outer(apart, apart)))]
+        assert Localizer([B]).update(localizer.sightings(view, MOUNT)).pose is None
+        fix = localizer.update(localizer.sightings(view + exactly(BASE, [A]), MOUNT))
+        assert fix.used == ("a", "b")
+        assert miss(fix.pose.matrix, BASE)[0] < 0.05
