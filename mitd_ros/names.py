@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from mitd_ros.errors import LibraryError
 
@@ -22,3 +23,8 @@ def check_name(name: str) -> str:
     if found := _UNPRINTABLE.search(name):
         raise LibraryError(f"the name {name!r} holds {found.group()!r}, which is not printable")
     return name
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The first few, for a message."""
+    return ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5} more" if len(names) > 5 else "")

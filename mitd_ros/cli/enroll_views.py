@@ -32,6 +32,8 @@ class ViewEnroller:
             for source in self._sources:
                 source.rectified = arguments.rectified
         self._camera = arguments.camera and read_calibration(arguments.camera, rectified=self._sources[0].rectified)
+        if arguments.add:
+            library.check_enrolled(arguments.name)
         self._kept = library.check(arguments.name, **self._choices).kept_views
         self._extends_solid = bool(self._kept) and library.info(arguments.name).is_solid
 

@@ -4,41 +4,54 @@ from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Callable
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
+import mitd_ros
 from mitd_ros.cli import options
-from mitd_ros.cli.console import announce_compiling, cell_width, row, say, tell
+from mitd_ros.cli.console import announce_compiling, cell_width, counted, row, say, share_done, tell
 from mitd_ros.errors import MitdError
 from mitd_ros.names import check_name
 
 if TYPE_CHECKING:
     from mitd_ros import Library
-    from mitd_ros.library.library import TargetInfo
+    from mitd_ros.library.info import TargetInfo
 
-SUMMARY = "list, show or remove enrolled targets"
+SUMMARY = "list, show, rename, remove, export or import enrolled targets"
+
+
+class _Action(NamedTuple):
+    run: Callable[[Library, argparse.Namespace], None]
+    form: str
+    words: range
+    """How many may follow it."""
+    takes: str
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "\n       ".join(f"mitd targets {name} {action.form}" for name, action in _ACTIONS.items())
     actions = "`show` prints a target's report and draws its outline and useful features, a solid's from several sides"
-    parser.add_argument("action", nargs="?", default="list", choices=("list", "show", "remove"), help=actions)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="one target to show, or the targets to remove")
+    parser.add_argument("action", nargs="?", default="list", choices=tuple(_ACTIONS), help=actions)
+    names = "targets; for `import`, archives, .mitd files or other libraries' folders"
+    parser.add_argument("names", nargs="*", metavar="NAME", help=names)
     parser.add_argument("--json", action="store_true", help="list: print one line of JSON a target")
-    output = "show: where to save the drawing (default: NAME-features.jpg)"
+    output = "where to save the drawing (default: NAME-features.jpg) or the archive (default: targets.zip)"
     parser.add_argument("--output", type=options.path, metavar="FILE", help=output)
-    options.add_overwrite(parser)
+    parser.add_argument("--overwrite", action="store_true", help="replace a drawing or an archive that exists")
+    taken = parser.add_mutually_exclusive_group()
+    taken.add_argument("--replace", action="store_true", help="rename, import: give up a target that has the name")
+    taken.add_argument("--keep", action="store_true", help="import: keep a target that has the name, and take the rest")
     options.add_library(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.action == "list" and arguments.names:
-        raise MitdError("`list` takes no name; use `mitd targets show NAME`")
-    if arguments.action == "show" and len(arguments.names) != 1:
-        raise MitdError("`show` takes one name; put a name with spaces in quotes")
-    if arguments.action == "remove" and not arguments.names:
-        raise MitdError("`remove` takes the names of the targets to remove")
-    library = options.existing_library(arguments)
-    {"list": _list, "show": _show, "remove": _remove}[arguments.action](library, arguments)
+    action = _ACTIONS[arguments.action]
+    if len(arguments.names) not in action.words:
+        raise MitdError(f"`{arguments.action}` takes {action.takes}")
+    is_import = arguments.action == "import"
+    action.run(mitd_ros.Library(arguments.library) if is_import else options.existing_library(arguments), arguments)
     return 0
 
 
@@ -87,3 +100,42 @@ def _remove(library: Library, arguments: argparse.Namespace) -> None:
     for name in names:
         library.remove(name)
         say(f"removed {name}")
+
+
+def _rename(library: Library, arguments: argparse.Namespace) -> None:
+    name, new_name = map(check_name, arguments.names)
+    library.rename(name, new_name, replace=arguments.replace)
+    say(f"renamed {name} to {new_name}")
+
+
+def _export(library: Library, arguments: argparse.Namespace) -> None:
+    if stray := [name for name in arguments.names if name.lower().endswith(".zip") and name not in library]:
+        raise MitdError(f"`export` takes the names of targets; give the archive as --output {stray[0]}")
+    free = (file for file in map(Path, options.numbered("targets", ".zip")) if arguments.overwrite or not file.exists())
+    archive = arguments.output or next(free)
+    names = library.export_targets(archive, arguments.names or None, overwrite=arguments.overwrite)
+    say(f"exported {counted(len(names), 'target')} to {archive}")
+
+
+def _import(library: Library, arguments: argparse.Namespace) -> None:
+    if "" in arguments.names:
+        raise MitdError("the path is empty")
+    announce_compiling()
+    with share_done("importing") as progress:
+        choices = {"replace": arguments.replace, "keep": arguments.keep}
+        imported = library.import_targets(*arguments.names, **choices, progress=progress)
+    for outcome, names in imported._asdict().items():
+        for name in names:
+            say(f"{outcome} {name}")
+    tell(f"imported {counted(len(imported.added + imported.replaced), 'target')} into {library.folder}")
+
+
+_ANY, _QUOTES = 1 << 30, "; put a name with spaces in quotes"
+_ACTIONS = {
+    "list": _Action(_list, "[--json]", range(1), "no name; use `mitd targets show NAME`"),
+    "show": _Action(_show, "NAME [--output FILE]", range(1, 2), f"one name{_QUOTES}"),
+    "rename": _Action(_rename, "NAME NEW_NAME [--replace]", range(2, 3), f"the old name and the new one{_QUOTES}"),
+    "remove": _Action(_remove, "NAME...", range(1, _ANY), "the names of the targets to remove"),
+    "export": _Action(_export, "[NAME...] [--output FILE]", range(_ANY), "the names of the targets to export"),
+    "import": _Action(_import, "FILE... [--replace | --keep]", range(1, _ANY), "archives, .mitd files or folders"),
+}

@@ -3,7 +3,7 @@
 import io
 import time
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,18 +21,29 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder / f"version_{MODEL_VERSION}"
 
+    def path(self, digest: str) -> Path:
+        return self._folder / f"{digest}.model"
+
     def model(self, header: TargetHeader) -> LearntObject | None:
-        arrays = self._read(f"{header.digest}.model")
-        return from_arrays(header.name, arrays) if arrays else None
+        try:
+            return _decode(header.name, self.path(header.digest).read_bytes())
+        except OSError:
+            return None
 
     def keep_model(self, header: TargetHeader, learnt: LearntObject) -> None:
-        self._write(f"{header.digest}.model", to_arrays(learnt))
+        self._write(header.digest, _encode(learnt))
+
+    def keep_file(self, header: TargetHeader, data: bytes) -> None:
+        """Take over a model's file from another cache of this version, unless it is damaged."""
+        with suppress(Exception):  # NumPy and the model's parts meet a foreign file with many unrelated types
+            if _decode(header.name, data):
+                self._write(header.digest, data)
 
     def forget(self, digests: Collection[str]) -> None:
         """Delete the models of targets that are gone, since they hold pictures of them."""
         for digest in digests:
             with suppress(OSError):
-                (self._folder / f"{digest}.model").unlink()
+                self.path(digest).unlink()
 
     def keep_only(self, digests: Collection[str]) -> None:
         """Also forget targets whose files were deleted while nothing ran. Another writer's new model is spared."""
@@ -41,22 +52,23 @@ class Cache:
                 if path.stem not in digests and time.time() - path.stat().st_mtime > 60:
                     path.unlink()
 
-    def _write(self, file: str, arrays: Sequence[np.ndarray]) -> None:
-        stream = io.BytesIO()
-        for array in arrays:
-            np.save(stream, np.ascontiguousarray(array), allow_pickle=False)
-        data = stream.getvalue()
+    def _write(self, digest: str, data: bytes) -> None:
         with suppress(OSError):  # a read-only or full disk costs time at the next start, and nothing else
-            write_atomically(self._folder / file, data + zlib.crc32(data).to_bytes(4, "big"), durable=False)
+            write_atomically(self.path(digest), data, durable=False)
 
-    def _read(self, file: str) -> list[np.ndarray]:
-        try:
-            data = (self._folder / file).read_bytes()
-        except OSError:
-            return []
-        if zlib.crc32(memoryview(data)[:-4]).to_bytes(4, "big") != data[-4:]:
-            return []
-        stream, arrays = io.BytesIO(data), []
-        while stream.tell() < len(data) - 4:
-            arrays.append(np.load(stream, allow_pickle=False))
-        return arrays
+
+def _encode(learnt: LearntObject) -> bytes:
+    stream = io.BytesIO()
+    for array in to_arrays(learnt):
+        np.save(stream, np.ascontiguousarray(array), allow_pickle=False)
+    data = stream.getvalue()
+    return data + zlib.crc32(data).to_bytes(4, "big")
+
+
+def _decode(name: str, data: bytes) -> LearntObject | None:
+    if zlib.crc32(memoryview(data)[:-4]).to_bytes(4, "big") != data[-4:]:
+        return None
+    stream, arrays = io.BytesIO(data), []
+    while stream.tell() < len(data) - 4:
+        arrays.append(np.load(stream, allow_pickle=False))
+    return from_arrays(name, arrays) if arrays else None

@@ -5,9 +5,10 @@ import os
 import re
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 _TEMPORARY = re.compile(r"\.mitd-[0-9a-f]{16}\.tmp")
 _held: set[tuple[int, int, int, int]] = set()  # process, thread, and the folder's device and inode
@@ -18,22 +19,37 @@ def write_atomically(path: str | Path, data: bytes, *, durable: bool = True) -> 
 
     Makes the file's folder if it is missing. Raises `OSError`, and then leaves nothing behind.
     """
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".mitd-{os.urandom(8).hex()}.tmp")
-    try:
-        with open(temporary, "xb") as stream:
-            stream.write(data)
+    with staging(durable=durable) as stage, stage(Path(path)) as stream:
+        stream.write(data)
+
+
+@contextmanager
+def staging(*, durable: bool = True) -> Iterator[Callable[[Path], AbstractContextManager[BinaryIO]]]:
+    """As `write_atomically`, for files that the given function opens. None appears before the block has ended well."""
+    temporaries: dict[Path, Path] = {}
+
+    @contextmanager
+    def stage(path: Path) -> Iterator[BinaryIO]:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        temporaries[path] = path.with_name(f".mitd-{os.urandom(8).hex()}.tmp")
+        with open(temporaries[path], "xb") as stream:
+            yield stream
             if durable:
                 stream.flush()
                 os.fsync(stream.fileno())
-        os.replace(temporary, path)
+
+    try:
+        yield stage
+        for path, temporary in temporaries.items():
+            os.replace(temporary, path)
     except BaseException:
-        with suppress(OSError):
-            temporary.unlink()
+        for temporary in temporaries.values():
+            with suppress(OSError):
+                temporary.unlink()
         raise
     if durable:
-        sync_folder(path.parent)
+        for folder in {path.parent for path in temporaries}:
+            sync_folder(folder)
 
 
 def sync_folder(folder: Path) -> None:

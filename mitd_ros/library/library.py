@@ -1,58 +1,35 @@
 """A folder of enrolled targets."""
 
-import os
-import threading
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from mitd_ros.enrollment.grading import among
-from mitd_ros.enrollment.outcome import Enrolled, Progress
+from mitd_ros.enrollment.outcome import Enrolled, Progress, stage
 from mitd_ros.enrollment.portraits import Portrait
 from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.enrollment.request import Request, checked_request
-from mitd_ros.enrollment.routes import from_mesh, from_views, model_of, portraits_of
+from mitd_ros.enrollment.routes import from_mesh, from_views, portraits_of
 from mitd_ros.enrollment.solids.meshes.mesh import Mesh
 from mitd_ros.enrollment.solids.meshes.packages import can_mesh, carton_mesh
 from mitd_ros.enrollment.solids.meshes.reading import read_mesh
 from mitd_ros.enrollment.views import NewViews, as_views
 from mitd_ros.errors import EnrollmentError, LibraryError, MitdError
+from mitd_ros.library import moving
 from mitd_ros.library.cache import Cache
-from mitd_ros.library.indexing import Indexer
-from mitd_ros.library.listing import NOTHING, Listing, may_pass
+from mitd_ros.library.info import TargetInfo
+from mitd_ros.library.listing import Listing
 from mitd_ros.library.store import Store, default_folder
 from mitd_ros.library.target import Target, TargetHeader
-from mitd_ros.recognition.catalogue import Catalogue, LearntObject
+from mitd_ros.library.upkeep import Upkeep
+from mitd_ros.names import check_name
+from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.vision.geometry.camera import Camera
-
-
-@dataclass(frozen=True)
-class TargetInfo:
-    name: str
-    views: int
-    """0 for a target made from a mesh, a carton or a can."""
-    features: int
-    width: float | None
-    height: float | None
-    is_solid: bool
-    _report: Callable[[], EnrollmentReport] = field(repr=False, compare=False)
-
-    @property
-    def report(self) -> EnrollmentReport:
-        """Its look-alikes are those of the library as it is now, so this loads the catalogue."""
-        return self._report()
-
-
-class _Failure(NamedTuple):
-    """Why a file that was listed gave no model."""
-
-    message: str
-    may_pass: bool
 
 
 class Library:
@@ -66,43 +43,22 @@ class Library:
         self._store = Store(default_folder() if folder is None else folder)
         self._cache = Cache(self._store.cache)
         self._listing = Listing(self._store)
-        self._indexer: Indexer | None = None
-        self._indexing = threading.RLock()
-        self._refreshed = NOTHING
-        self._fresh: dict[str, LearntObject] = {}  # by digest, on its way from enrolment into the catalogue
-        self._failures: dict[str, _Failure] = {}  # by digest; replaced, never changed, as `problems` takes no lock
+        self._upkeep = Upkeep(self._store, self._cache, self._listing)
         self.folder = self._store.folder
 
     @property
     def catalogue(self) -> Catalogue:
         """What detectors search. Loaded on first use; after that, reading it never waits."""
-        if self._indexer is None:
-            with self._indexing:
-                if self._indexer is None:
-                    indexer, self._refreshed = Indexer(self._model), self._listing.read()
-                    indexer.update(self._refreshed.headers)
-                    self._cache.keep_only({header.digest for header in self._refreshed.headers})
-                    self._indexer = indexer
-        return self._indexer.catalogue
+        return self._upkeep.catalogue
 
     @property
     def problems(self) -> list[str]:
         """One message for each file that was skipped when the folder was last read."""
-        skipped = (self._listing.last or self._listing.read()).problems
-        return [*skipped, *(failure.message for failure in self._failures.values())]
+        return self._upkeep.problems
 
     def refresh(self) -> bool:
         """Take up what other processes have changed and what was unreadable before; say whether there was any."""
-        with self._indexing:
-            before, now = self._refreshed, self._listing.read()
-            if now is before and not any(failure.may_pass for failure in self._failures.values()):
-                return False
-            gone = {header.digest for header in before.headers} - {header.digest for header in now.headers}
-            self._cache.forget(gone)  # their files may have been deleted by hand
-            self._forget_failures(gone)
-            indexed = self._indexer is not None and self._indexer.update(now.headers)
-            self._refreshed = now
-            return indexed or now is not before
+        return self._upkeep.refresh()
 
     def names(self) -> list[str]:
         return [header.name for header in self._listing.read().headers]
@@ -113,11 +69,11 @@ class Library:
 
     def info(self, name: str) -> TargetInfo:
         self._listing.read()
-        return self._info(self._store.header(self._file(name)))
+        return self._info(self._store.header(self._store.existing_file(name)))
 
     def sides(self, name: str) -> list[Portrait]:
         """A flat target's templates in their views, or a solid from several sides, to draw."""
-        target = self._store.read(self._file(name))
+        target = self._store.read(self._store.existing_file(name))
         return portraits_of(target.name, target.sources)
 
     def __len__(self) -> int:
@@ -127,7 +83,7 @@ class Library:
         return True
 
     def __contains__(self, name: str) -> bool:
-        return self._existing(name) is not None
+        return self._store.find(name) is not None
 
     def enroll(
         self,
@@ -157,7 +113,7 @@ class Library:
             views = as_views(views)
             with self._store.writing():
                 request = self.check(name, views=len(views), width=width, height=height, replace=replace, add=add)
-                kept = self._store.read(self._file(request.name)).sources if request.kept_views else None
+                kept = self._store.read(self._store.existing_file(request.name)).sources if request.kept_views else None
                 return self._keep(from_views(request, NewViews(views, regions, camera, poses, solid), kept, progress))
 
     def enroll_mesh(
@@ -214,7 +170,7 @@ class Library:
         add: bool = False,
     ) -> Request:
         """Raise now what `enroll` would raise for so many views, whatever they show."""
-        old = self._existing(name)
+        old = self._store.find(name)
         return checked_request(
             name,
             width=width,
@@ -225,13 +181,57 @@ class Library:
             new_views=views,
         )
 
+    def check_enrolled(self, name: str) -> None:
+        """Refuse a name that views cannot be added to, because it is new. `enroll` would start a target with it."""
+        if name not in self:
+            near = get_close_matches(check_name(name), self.names(), 1)
+            cure = f"did you mean {near[0]!r}?" if near else "leave out add (--add) to enrol a new one"
+            raise EnrollmentError(f"there is no target named {name!r} in {self.folder} to add views to; {cure}")
+
     def remove(self, name: str) -> None:
         """Delete a target's file, and what the cache holds of it."""
         with self._store.writing():
-            old = self._existing(name)
+            old = self._store.find(name)
             self._store.remove(name)
             self._cache.forget([old.digest] if old else [])
-        if self._indexer:
+        self._take_up()
+
+    def rename(self, name: str, new_name: str, *, replace: bool = False) -> None:
+        """A new name that exists is refused, unless `replace` gives that target up."""
+        moving.rename(self._store, self._cache, name, new_name, replace=replace)
+        self._take_up()
+
+    def export_targets(
+        self, archive: str | Path, names: Iterable[str] | None = None, *, overwrite: bool = False
+    ) -> list[str]:
+        """Write these targets, or all, to a zip file, and return their names."""
+        if names is None:
+            contents = self._listing.read()
+            if contents.problems:
+                raise LibraryError(f"{contents.problems[0]}. Move it out of the folder, or name the targets to export")
+            names = [header.name for header in contents.headers]
+        if not (chosen := sorted(set(map(check_name, [names] if isinstance(names, str) else names)))):
+            raise LibraryError(f"there are no targets to export from {self.folder}")
+        moving.export(self._store, Path(archive).expanduser(), chosen, overwrite=overwrite)
+        return chosen
+
+    def import_targets(
+        self, *sources: str | Path, replace: bool = False, keep: bool = False, progress: Progress | None = None
+    ) -> moving.Imported:
+        """Take in the targets of archives, target files or other libraries' folders: all of them, or none.
+
+        A name that stands for another target here is refused, unless `replace` gives ours up or `keep` leaves it.
+        """
+        paths = [Path(source).expanduser() for source in sources]
+        imported = moving.import_targets(
+            self._store, self._cache, paths, replace=replace, keep=keep, progress=stage(progress)
+        )
+        self._take_up()
+        return imported
+
+    def _take_up(self) -> None:
+        """Show a change to this process's detectors, if it has any."""
+        if self._upkeep.is_loaded:
             self.refresh()
 
     def _enroll_mesh(
@@ -242,15 +242,8 @@ class Library:
 
     def _keep(self, enrolled: Enrolled) -> EnrollmentReport:
         sources, learnt, report = enrolled
-        old = self._existing(report.name)
         target = Target(report.name, sources.views, sources.width, sources.height, report, sources.solid)
-        with self._indexing:  # or another thread could meet the file before its model, and learn it again
-            header = self._store.write(target)
-            self._cache.forget([old.digest] if old else [])
-            self._cache.keep_model(header, learnt)
-            self._fresh = {header.digest: learnt}
-            self.refresh()
-        return self._report(header)
+        return self._report(self._upkeep.keep(target, learnt))
 
     def _info(self, header: TargetHeader) -> TargetInfo:
         features, report = header.report.features_kept, partial(self._report, header)
@@ -259,53 +252,9 @@ class Library:
         )
 
     def _report(self, header: TargetHeader) -> EnrollmentReport:
-        if self._indexer and self._listing.last is not self._refreshed:
-            self.refresh()
-        catalogue = self.catalogue
+        catalogue = self._upkeep.catalogue_as_listed()
         model = catalogue.models.get(header.name)
         return among(header.report, catalogue.confusable(model) if model else ())
-
-    def _file(self, name: str) -> str:
-        file = self._store.file_name(name)
-        if not os.path.lexists(self.folder / file):
-            raise LibraryError(f"no target named {name!r} in {self.folder}")
-        return file
-
-    def _existing(self, name: str) -> TargetHeader | None:
-        """None for a damaged file too, which the store refuses to replace or remove."""
-        try:
-            return self._store.header(self._file(name))
-        except MitdError:
-            return None
-
-    def _model(self, header: TargetHeader) -> LearntObject | None:
-        """None if there is none to be had. A file whose content is at fault is not learnt a second time."""
-        model = self._fresh.pop(header.digest, None) or self._cache.model(header)
-        failure = self._failures.get(header.digest)
-        if model is None and (failure is None or failure.may_pass):
-            model = self._learn_again(header)
-        if model and failure:
-            self._forget_failures([header.digest])
-        return model
-
-    def _learn_again(self, header: TargetHeader) -> LearntObject | None:
-        file = self._store.file_name(header.name)
-        try:
-            model = model_of(header.name, self._store.read(file).sources)
-        except MitdError as error:
-            why = str(error) if isinstance(error, LibraryError) else f"cannot learn {self.folder / file}: {error}"
-            failure = _Failure(why, may_pass(error) or self._existing(header.name) != header)
-        else:
-            self._cache.keep_model(header, model)
-            if self._existing(header.name) == header:
-                return model
-            self._cache.forget([header.digest])
-            failure = _Failure(f"{self.folder / file} changed while it was read", may_pass=True)
-        self._failures = {**self._failures, header.digest: failure}
-        return None
-
-    def _forget_failures(self, digests: Collection[str]) -> None:
-        self._failures = {digest: failure for digest, failure in self._failures.items() if digest not in digests}
 
 
 @contextmanager

@@ -13,9 +13,11 @@ class Contents(NamedTuple):
     """Of the readable targets, sorted by name."""
     problems: tuple[str, ...]
     """Why each of the other files was skipped."""
+    skipped: tuple[str, ...]
+    """Those files."""
 
 
-NOTHING = Contents((), ())
+NOTHING = Contents((), (), ())
 
 
 def may_pass(error: BaseException | None) -> bool:
@@ -51,8 +53,9 @@ class Listing:
                 changed = files != self._files
             if changed:
                 headers = [found for found in files.values() if isinstance(found, TargetHeader)]
-                problems = tuple(found for found in files.values() if isinstance(found, str))
-                self.last = Contents(tuple(sorted(headers, key=lambda header: header.name)), problems)
+                headers.sort(key=lambda header: header.name)
+                problems = {file: found for file, found in files.items() if isinstance(found, str)}
+                self.last = Contents(tuple(headers), tuple(problems.values()), tuple(problems))
                 self._stamps, self._files = stamps, files
             self.last = self.last or NOTHING
             return self.last

@@ -1,8 +1,7 @@
 """A library's folder: one file a target. Writers take turns, and readers never wait."""
 
-import io
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -10,7 +9,7 @@ from typing import BinaryIO
 from mitd_ros import limits
 from mitd_ros.errors import LibraryError, MitdError
 from mitd_ros.library import disk, file_names, target_file
-from mitd_ros.library.disk import write_atomically
+from mitd_ros.library.packed import Packed, checked, portable
 from mitd_ros.library.target import Target, TargetHeader
 from mitd_ros.names import check_name
 
@@ -39,10 +38,10 @@ class Store:
     def scan(self) -> dict[str, Stamp]:
         """The names of the target files, sorted, with stamps. Opens none of them."""
         stamps = {}
-        with _failing_as(f"cannot list {self.folder}"), suppress(FileNotFoundError), os.scandir(self.folder) as entries:
+        with failing_as(f"cannot list {self.folder}"), suppress(FileNotFoundError), os.scandir(self.folder) as entries:
             for entry in entries:
                 try:
-                    if _is_target_file(entry.name) and entry.is_file():
+                    if is_target_file(entry.name) and entry.is_file():
                         status = entry.stat()
                         stamps[entry.name] = (status.st_ino, status.st_size, status.st_ctime_ns)
                 except FileNotFoundError:
@@ -56,10 +55,23 @@ class Store:
         name = check_name(name)
         usual = file_names.file_name(name)
         if not os.path.lexists(self.folder / usual):
-            for file in filter(_is_target_file, file_names.hand_written_file_names(name)):
+            for file in filter(is_target_file, file_names.hand_written_file_names(name)):
                 if os.path.lexists(self.folder / file) and file in self._files():  # the disk may be blind to case
                     return file
         return usual
+
+    def existing_file(self, name: str) -> str:
+        file = self.file_name(name)
+        if not os.path.lexists(self.folder / file):
+            raise LibraryError(f"no target named {name!r} in {self.folder}")
+        return file
+
+    def find(self, name: str) -> TargetHeader | None:
+        """None for a damaged file too, which is neither replaced nor removed."""
+        try:
+            return self.header(self.existing_file(name))
+        except MitdError:
+            return None
 
     def header(self, file: str) -> TargetHeader:
         """Check the whole file, and decode no picture."""
@@ -73,28 +85,45 @@ class Store:
         with self._reading(file) as stream:
             return target_file.read_target(stream, file)
 
+    def packed(self, name: str) -> Packed:
+        path = self.folder / self.existing_file(name)
+        with failing_as(f"cannot read {path}"):
+            return portable(read_bytes(path), path.name)
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Keep other writers out, to check and then write as one step. It may be nested."""
         self._make_folder()
         with ExitStack() as stack:
-            with _failing_as(f"cannot lock {self.folder}"):
+            with failing_as(f"cannot lock {self.folder}"):
                 stack.enter_context(disk.locked(self.folder))
             yield
 
     def write(self, target: Target) -> TargetHeader:
         """Add a target, or replace the one of its name."""
         name = check_name(target.name)
-        with _failing_as(f"cannot store {name!r}"):
-            data = target_file.encode(target)
-            header = target_file.read_header(io.BytesIO(data), file_names.file_name(name))
-        with self.writing():
-            file = self.file_name(name)
-            self._check_room(file)
+        with failing_as(f"cannot store {name!r}"):
+            packed = checked(target_file.encode(target), file_names.file_name(name))
+        self.put([packed])
+        return packed.header
+
+    def put(self, targets: Iterable[Packed], *, leaving: int = 0) -> None:
+        """Add or replace all of them, or none. `leaving` others are about to be removed."""
+        with self.writing(), ExitStack() as staged:
             self._sweep()
-            with _failing_as(f"cannot write {self.folder / file}"):
-                write_atomically(self.folder / file, data)
-        return header
+            stage, files = staged.enter_context(disk.staging()), set(self._files())
+            for packed in targets:
+                file = self._claim(packed.header.name, files, leaving)
+                with failing_as(f"cannot write {self.folder / file}"), stage(self.folder / file) as stream:
+                    stream.write(packed.data)
+            with failing_as(f"cannot write to {self.folder}"):
+                staged.close()
+
+    def check_room(self, names: Collection[str]) -> None:
+        """Raise now what `put` would raise for these names."""
+        files = set(self._files())
+        for name in names:
+            self._claim(name, files)
 
     def remove(self, name: str) -> None:
         with self.writing():
@@ -102,17 +131,17 @@ class Store:
             if file not in self._files():
                 raise LibraryError(f"no target named {check_name(name)!r} in {self.folder}")
             self._check_readable(file)
-            with _failing_as(f"cannot remove {self.folder / file}"):
+            with failing_as(f"cannot remove {self.folder / file}"):
                 (self.folder / file).unlink()
             disk.sync_folder(self.folder)
 
     def _make_folder(self) -> None:
-        with _failing_as(f"cannot use {self.folder} as a library folder"):
+        with failing_as(f"cannot use {self.folder} as a library folder"):
             self.folder.mkdir(parents=True, exist_ok=True)
 
     def _files(self) -> list[str]:
-        with _failing_as(f"cannot list {self.folder}"):
-            return list(filter(_is_target_file, os.listdir(self.folder)))
+        with failing_as(f"cannot list {self.folder}"):
+            return list(filter(is_target_file, os.listdir(self.folder)))
 
     def _are_two_files(self, one: str, other: str) -> bool:
         return os.path.exists(self.folder / other) and not os.path.samefile(self.folder / one, self.folder / other)
@@ -120,20 +149,23 @@ class Store:
     @contextmanager
     def _reading(self, file: str) -> Iterator[BinaryIO]:
         path = self.folder / file
-        with _failing_as(f"cannot read {path}"):
+        with failing_as(f"cannot read {path}"):
             if path.exists() and not path.is_file():
                 raise LibraryError("it is not a file")
             with open(path, "rb") as stream:
                 yield stream
 
-    def _check_room(self, file: str) -> None:
-        files = self._files()
+    def _claim(self, name: str, files: set[str], leaving: int = 0) -> str:
+        """The file that may be written for this name, which joins `files`."""
+        file = self.file_name(name)
         if file in files:
             self._check_readable(file)
         elif os.path.lexists(self.folder / file):
             raise LibraryError(f"this disk cannot tell {self.folder / file} from a file that is there; rename that")
-        elif len(files) >= limits.MAX_TARGETS:
+        elif len(files) - leaving >= limits.MAX_TARGETS:
             raise LibraryError(f"{self.folder} is full: the limit is {limits.MAX_TARGETS} targets")
+        files.add(file)
+        return file
 
     def _check_readable(self, file: str) -> None:
         try:
@@ -149,12 +181,21 @@ class Store:
                 disk.remove_temporary_files(Path(folder), _ABANDONED_AFTER)
 
 
-def _is_target_file(file: str) -> bool:
+def read_bytes(path: Path) -> bytes:
+    """Of a file that may be a target's."""
+    if (size := path.stat().st_size) > limits.MAX_FILE_BYTES:
+        raise LibraryError(f"it takes {size} bytes; the limit is {limits.MAX_FILE_BYTES}")
+    if not path.is_file():
+        raise LibraryError("it is not a file")
+    return path.read_bytes()
+
+
+def is_target_file(file: str) -> bool:
     return file.endswith(file_names.SUFFIX) and not file.startswith(".")
 
 
 @contextmanager
-def _failing_as(failure: str) -> Iterator[None]:
+def failing_as(failure: str) -> Iterator[None]:
     try:
         yield
     except (MitdError, OSError) as error:

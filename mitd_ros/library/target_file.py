@@ -25,7 +25,10 @@ def encode(target: Target) -> bytes:
         name: png.encode(view.image, name)
         for name, view in zip(_view_members(len(target.views)), target.views, strict=True)
     }
-    members |= solid_members.encode(target.solid)
+    return zipped(members | solid_members.encode(target.solid))
+
+
+def zipped(members: dict[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in members.items():
@@ -37,13 +40,13 @@ def encode(target: Target) -> bytes:
 
 def read_header(stream: BinaryIO, file: str) -> TargetHeader:
     """Verify every member's checksum and limits, and decode no picture. `file` is the file's name."""
-    with _explaining_damage():
+    with explaining_damage():
         content, _, digest = _unpack(stream, file)
     return TargetHeader(content.name, len(content.shapes), content.width, content.height, content.report, digest)
 
 
 def read_target(stream: BinaryIO, file: str) -> Target:
-    with _explaining_damage():
+    with explaining_damage():
         content, members, _ = _unpack(stream, file)
         images = [png.decode(members[name], name) for name in _view_members(len(content.shapes))]
         solid = solid_members.decode(content.solid, members, images)
@@ -52,7 +55,7 @@ def read_target(stream: BinaryIO, file: str) -> Target:
 
 
 @contextmanager
-def _explaining_damage() -> Iterator[None]:
+def explaining_damage() -> Iterator[None]:
     try:
         yield
     except (MitdError, MemoryError):
@@ -66,10 +69,10 @@ def _unpack(stream: BinaryIO, file: str) -> tuple[manifest.Manifest, dict[str, b
     with zipfile.ZipFile(stream) as archive:
         _check_size(sum(member.file_size for member in archive.infolist()), limits.MAX_FILE_BYTES, "its content")
         _check_size(archive.getinfo(_MANIFEST).file_size, manifest.MAX_BYTES, "its manifest")
-        text = _read_member(archive, _MANIFEST)
+        text = read_member(archive, _MANIFEST)
         content = manifest.load(text, file)
         names = _view_members(len(content.shapes)) + solid_members.names(content.solid)
-        members = {name: _read_member(archive, name) for name in names}
+        members = {name: read_member(archive, name) for name in names}
         checksums = [(member.CRC, member.file_size) for member in map(archive.getinfo, names)]
     decoded = sum(png.decoded_size(data, name) for name, data in members.items() if name.endswith(".png"))
     _check_size(decoded, limits.MAX_FILE_BYTES, "its content, once decoded,")
@@ -77,7 +80,7 @@ def _unpack(stream: BinaryIO, file: str) -> tuple[manifest.Manifest, dict[str, b
     return content, members, hashlib.sha256(text + f"{content.name}{checksums}".encode()).hexdigest()[:32]
 
 
-def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
     member = archive.getinfo(name)
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError(f"{name} is neither stored nor deflated")

@@ -72,6 +72,8 @@ class CaptureServer:
         if not 0 <= goal.duration <= _MAX_DURATION:
             raise MitdError(f"duration must be from 0 to {_MAX_DURATION:.0f} seconds, not {goal.duration}")
         _region(goal)
+        if goal.add:
+            self._library.check_enrolled(goal.name)
         self._library.check(goal.name, views=MOST_FACE_VIEWS if goal.add else MOST_VIEWS, **_options(goal))
 
     def _enroll(self, goal: Any, capture: Capture) -> EnrollmentReport:

@@ -37,6 +37,8 @@ def enroll(library: Library, request: Any) -> EnrollmentReport:
         raise MitdError(f"a {source} needs {' and '.join(missing)}, in metres")
     if stray := [field for field in given if field not in (source, *route.required, *route.optional)]:
         raise MitdError(f"{' and '.join(stray)} cannot be given with {source}")
+    if request.add:
+        library.check_enrolled(request.name)
     return route.enroll(library, request)
 
 
