@@ -24,6 +24,7 @@ setup(
         ("lib/mitd_ros", glob("libexec/*")),
     ],
     install_requires=[
+        "beautifulsoup4>=4.10",
         "numba>=0.55",
         "numpy>=1.21",
         "opencv-contrib-python-headless>=4.5.4",

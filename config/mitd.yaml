@@ -16,6 +16,8 @@
   ros__parameters:
     # Configure and activate at the start. Turn it off under a lifecycle manager.
     autostart: true
+    # Namespace of an enroller whose library is copied into this one, such as /base. Empty: none.
+    mirror: ""
 
     # Follow targets from frame to frame. Off, each frame is searched anew. Live, as are the next six.
     tracking: true

@@ -28,3 +28,8 @@ def check_name(name: str) -> str:
 def some_of(names: Sequence[str]) -> str:
     """The first few, for a message."""
     return ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+def loosely(name: str) -> str:
+    """The same for names that differ only in case, blanks and the form of their letters and apostrophes."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("\u2019", "'").split())

@@ -7,9 +7,8 @@ from dataclasses import asdict
 
 import mitd_ros
 from mitd_ros.cli import options
-from mitd_ros.cli.console import BAD_INPUT, announce_compiling, counted, progress, say, tell
+from mitd_ros.cli.console import announce_compiling, say
 from mitd_ros.errors import MitdError
-from mitd_ros.names import check_name
 
 SUMMARY = "learn a target from photos, a video, a bag or a mesh"
 _FORMS = (
@@ -17,9 +16,9 @@ _FORMS = (
     "NAME MESH",
     "NAME --face SIDE=FILE... --width LENGTH --height LENGTH --depth LENGTH",
     "NAME LABEL --diameter LENGTH --height LENGTH",
-    "--each DIR",
+    "--each DIR [--sizes FILE]",
 )
-_OF_SOLIDS = ("camera", "poses", "solid", "scale", "face", "depth", "diameter")
+_OF_ONE_SOLID = ("camera", "poses", "scale", "face", "depth", "diameter")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="what to call the target")
     sources = "pictures, folders of them, videos or bags; the first view is the reference. Or one OBJ, PLY or GLB"
     parser.add_argument("sources", nargs="*", type=options.path, metavar="SOURCE", help=sources)
-    each = "make a target of each picture in this folder, named after its file, as find_object_2d does"
+    each = "make a target of each picture and each subfolder in this folder; LabelMe files beside them give regions"
     parser.add_argument("--each", type=options.path, metavar="DIR", help=each)
+    sizes = "with --each: a CSV table of the targets' names, widths and heights"
+    parser.add_argument("--sizes", type=options.path, metavar="FILE", help=sizes)
     region = (
         "where the object is: X,Y,WIDTH,HEIGHT, four corners clockwise from its top left, or `all`; once a view, in "
         "their order. In a lone video or bag it marks the first frame, and the object is followed from there"
@@ -39,7 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--height", type=options.length, metavar="LENGTH", help="its height; four corners need both")
     existing = parser.add_mutually_exclusive_group()
     existing.add_argument("--replace", action="store_true", help="replace a target of this name")
-    existing.add_argument("--add", action="store_true", help="add the views to the target of this name")
+    existing.add_argument(
+        "--add", action="store_true", help="add the views to the target of this name, which must exist"
+    )
     frame = "use this frame of a video or bag, counted from 0; once a view (default: a few sharp ones)"
     parser.add_argument("--frame", type=options.whole, action="append", default=[], metavar="N", help=frame)
     options.add_topic(parser)
@@ -68,11 +71,9 @@ def _add_solids(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.each:
-        if arguments.name is not None or arguments.region or arguments.frame:
-            raise MitdError("--each takes no name, source, --region or --frame: each whole picture is a target")
-        if stray := [key for key in _OF_SOLIDS if getattr(arguments, key)]:
-            raise MitdError(f"--each takes no --{stray[0]}: each picture is a flat target")
         return _enroll_each(arguments)
+    if arguments.sizes:
+        raise MitdError("--sizes goes with --each; give one target's size with --width or --height")
     if arguments.name is None or not (arguments.sources or arguments.face):
         raise MitdError("give a name and its views, as in `mitd enroll tea front.jpg`, or a folder with --each")
     if "." in arguments.name and os.path.isfile(arguments.name):
@@ -88,27 +89,14 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _enroll_each(arguments: argparse.Namespace) -> int:
-    from mitd_ros.media.files import read_image
-    from mitd_ros.media.sources import picture_files
-
-    paths = picture_files(arguments.each)
-    announce_compiling()
-    library, enrolled = mitd_ros.Library(arguments.library), set()
-    choices = {key: getattr(arguments, key) for key in ("width", "height", "replace", "add")}
-    for path in progress(paths, "enrolling", "target"):
-        try:
-            if check_name(path.stem) in enrolled:
-                raise MitdError("another picture in the folder has the same name")
-            report = library.enroll(path.stem, [read_image(path)], **choices)
-        except MitdError as error:
-            tell(f"error: {path.name} was not enrolled: {error}")
-            continue
-        enrolled.add(check_name(path.stem))
-        confusable = f"; could be confused with {', '.join(report.confusable)}" if report.confusable else ""
-        say(
-            json.dumps(asdict(report))
-            if arguments.json
-            else f"{report.name}: {report.grade} ({report.reason}){confusable}"
+    if arguments.name is not None or arguments.region or arguments.frame:
+        raise MitdError(
+            "--each takes no name, source, --region or --frame: files give the names, and LabelMe the regions"
         )
-    tell(f"enrolled {len(enrolled)} of {counted(len(paths), 'picture')} in {library.folder}")
-    return 0 if len(enrolled) == len(paths) else BAD_INPUT
+    if stray := [key for key in _OF_ONE_SOLID if getattr(arguments, key)]:
+        raise MitdError(f"--each takes no --{stray[0]}; enrol such a solid on its own")
+    if arguments.sizes and (arguments.width or arguments.height):
+        raise MitdError("give either --sizes, or one --width or --height for all")
+    from mitd_ros.cli.enroll_each import enroll_each
+
+    return enroll_each(arguments)

@@ -6,15 +6,14 @@ from typing import Any
 
 from mitd_ros.cli.all_round import MOST_FRAMES, frames_all_round
 from mitd_ros.cli.console import counted, share_done, tell
+from mitd_ros.cli.guessed_cameras import common_exif_camera, with_guessed_camera
 from mitd_ros.cli.views import Region, as_regions, follow, gather_frames, is_followed
 from mitd_ros.enrollment.report import EnrollmentReport
-from mitd_ros.enrollment.sfm import CalibrationMismatchError
 from mitd_ros.enrollment.solids.photos.photo_set import MIN_VIEWS, NotJoinedError
 from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
 from mitd_ros.limits import MAX_VIEWS
 from mitd_ros.media.calibration import read_calibration
-from mitd_ros.media.files import exif_camera
 from mitd_ros.media.frame import Frame, Source
 from mitd_ros.media.pose_files import read_poses
 from mitd_ros.media.sources import open_source
@@ -46,11 +45,10 @@ class ViewEnroller:
         frames, regions = gather_frames(self._sources, regions, arguments.frame)
         poses = arguments.poses and read_poses(arguments.poses, len(frames))
         camera = self._camera or frames[0].camera
-        if camera is None and not poses and len(frames) >= MIN_VIEWS and (guess := self._exif_camera()):
-            try:
-                return self._enroll(frames, regions, camera=guess, poses=poses, solid=arguments.solid)
-            except CalibrationMismatchError:
-                tell("the photos contradict the focal length in their EXIF data, so it is estimated instead")
+        if camera is None and not poses and len(frames) >= MIN_VIEWS:
+            return with_guessed_camera(
+                lambda guess: self._enroll(frames, regions, camera=guess, solid=arguments.solid), self._exif_camera()
+            )
         return self._enroll(frames, regions, camera=camera, poses=poses, solid=arguments.solid)
 
     def _from_recording(self, source: Source, region: Region) -> EnrollmentReport:
@@ -81,5 +79,4 @@ class ViewEnroller:
         """If all pictures agree on one. A solid that is extended has its camera already."""
         if self._extends_solid or any(source.is_sequence for source in self._sources):
             return None
-        cameras = {exif_camera(path) for source in self._sources for path in source.files}
-        return cameras.pop() if len(cameras) == 1 else None
+        return common_exif_camera(path for source in self._sources for path in source.files)

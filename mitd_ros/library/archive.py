@@ -100,7 +100,9 @@ def _target_members(archive: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo
         if member.flag_bits & _ENCRYPTED:
             raise LibraryError(f"its member {name!r} is encrypted; unzip it, and import the folder")
         if member.file_size > limits.MAX_FILE_BYTES:
-            raise LibraryError(f"its member {name!r} takes {member.file_size} bytes; the limit is {limits.MAX_FILE_BYTES}")
+            raise LibraryError(
+                f"its member {name!r} takes {member.file_size} bytes; the limit is {limits.MAX_FILE_BYTES}"
+            )
         if members.setdefault(name, member) is not member:
             raise LibraryError(f"it has two members named {name!r}")
     if (unzipped := sum(member.file_size for member in members.values())) > _MOST_INFLATION * size + _SMALL:

@@ -15,9 +15,11 @@ class Contents(NamedTuple):
     """Why each of the other files was skipped."""
     skipped: tuple[str, ...]
     """Those files."""
+    files: dict[str, tuple[str, int]]
+    """Each readable target's file and its size, by its name."""
 
 
-NOTHING = Contents((), (), ())
+NOTHING = Contents((), (), (), {})
 
 
 def may_pass(error: BaseException | None) -> bool:
@@ -52,10 +54,7 @@ class Listing:
                 files = files | {file: self._header(file) for file in sorted(self._to_retry)}
                 changed = files != self._files
             if changed:
-                headers = [found for found in files.values() if isinstance(found, TargetHeader)]
-                headers.sort(key=lambda header: header.name)
-                problems = {file: found for file, found in files.items() if isinstance(found, str)}
-                self.last = Contents(tuple(headers), tuple(problems.values()), tuple(problems))
+                self.last = _contents(files, stamps)
                 self._stamps, self._files = stamps, files
             self.last = self.last or NOTHING
             return self.last
@@ -68,3 +67,14 @@ class Listing:
             return str(error)
         self._to_retry.discard(file)
         return header
+
+
+def _contents(files: dict[str, TargetHeader | str], stamps: dict[str, Stamp]) -> Contents:
+    headers = {file: found for file, found in files.items() if isinstance(found, TargetHeader)}
+    problems = {file: found for file, found in files.items() if isinstance(found, str)}
+    return Contents(
+        headers=tuple(sorted(headers.values(), key=lambda header: header.name)),
+        problems=tuple(problems.values()),
+        skipped=tuple(problems),
+        files={header.name: (file, stamps[file][1]) for file, header in headers.items()},
+    )

@@ -36,13 +36,13 @@ def open_source(path: str | Path, topic: str | None = None, *, colour: bool = Tr
     return Video(path) if path.suffix.lower() in VIDEO_SUFFIXES else Picture(path)
 
 
-def picture_files(folder: Path) -> list[Path]:
+def picture_files(folder: Path, *, may_be_empty: bool = False) -> list[Path]:
     """The pictures directly in `folder`, with 2.png before 10.png. Hidden and other files are left out."""
     if not folder.is_dir():
         raise MitdError(f"{folder} is not a folder")
     paths = [path for path in folder.iterdir() if path.suffix.lower() in _PICTURE_SUFFIXES and path.name[0] != "."]
     paths = [path for path in paths if path.is_file()]
-    if not paths:
+    if not paths and not may_be_empty:
         raise MitdError(f"{folder} holds no pictures (subfolders and videos in it are not read)")
     return sorted(paths, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), path.name.casefold()), path.name))
 

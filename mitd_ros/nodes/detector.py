@@ -22,6 +22,7 @@ from mitd_ros.nodes.session import Engines, Session
 
 OPTIONS = {
     **LIBRARY,
+    "mirror": Option("", "Namespace of an enroller whose library is copied into this one, such as /base. Empty: none."),
     **feed.OPTIONS,
     **calibration.OPTIONS,
     "autostart": Option(True, "Configure and activate at the start. Turn it off under a lifecycle manager."),

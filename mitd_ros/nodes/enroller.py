@@ -12,6 +12,7 @@ from mitd_ros.library.library import Library
 from mitd_ros.nodes import calibration, enroll_requests, feed
 from mitd_ros.nodes.capture_server import CaptureServer
 from mitd_ros.nodes.interfaces import answering, report_message
+from mitd_ros.nodes.library_server import LibraryServer
 from mitd_ros.nodes.parameters import LIBRARY, declare
 from mitd_ros.nodes.run import interruptible, spin
 from mitd_ros.tracking.tracker import Tracker
@@ -29,7 +30,12 @@ class EnrollerNode(Node):
         self.create_service(Enroll, "enroll", answering(self._enroll))
         self.create_service(RemoveTarget, "remove_target", answering(self._remove))
         self.create_service(ListTargets, "list_targets", answering(self._list))
+        self._mirrors = LibraryServer(self, self._library.folder)
         self.get_logger().info(f"serving the library {self._library.folder}")
+
+    def destroy_node(self) -> None:
+        self._mirrors.close()
+        super().destroy_node()
 
     def _enroll(self, request: Any, response: Any) -> str:
         return self._announce(enroll_requests.enroll(self._library, request), response)

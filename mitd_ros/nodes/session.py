@@ -53,7 +53,7 @@ class Session:
         self._feed = Feed(node, values, self._process)
         self._calibration = Calibration(node, self._feed.base, values["geometry"])
         self._feed.companions.append(self._calibration.subscription)
-        self._watcher = LibraryWatcher(engines.library)
+        self._watcher = LibraryWatcher(engines.library, node, values["mirror"])
         self._timer = steady_timer(node, diagnostics.PERIOD, self._summarise)
         engines.tracker.reset()
         health.restart()

@@ -2,6 +2,8 @@
 
 import threading
 
+from rclpy.node import Node
+
 from mitd_ros.library.library import Library
 
 _PERIOD = 0.4
@@ -10,17 +12,25 @@ _PERIOD = 0.4
 class LibraryWatcher:
     """Refreshes a library in a thread. Its attributes describe the library, and reading them never waits."""
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, node: Node, mirror: str) -> None:
+        """`mirror` is the namespace of an enroller whose library is copied into this one, or empty."""
         self._library, self._stopped = library, threading.Event()
         self._failure = ""
         self._describe()
+        self._mirroring = None
+        if mirror:
+            from mitd_ros.nodes.mirroring import Mirroring  # needs mitd_interfaces, which the detector can do without
+
+            self._mirroring = Mirroring(node, mirror, library.folder)
         threading.Thread(target=self._watch, daemon=True).start()
 
     def close(self) -> None:
         self._stopped.set()
+        if self._mirroring:
+            self._mirroring.close()
 
     def problems(self) -> dict[str, str]:
-        problems = {}
+        problems = self._mirroring.problems() if self._mirroring else {}
         if self._failure:
             problems["unreadable"] = f"the library is not being updated: {self._failure}"
         if self._skipped:

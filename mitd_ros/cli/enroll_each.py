@@ -1,0 +1,119 @@
+"""`mitd enroll --each`: a target of each picture in a folder, and of each subfolder."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mitd_ros.cli.console import BAD_INPUT, announce_compiling, counted, progress, say, tell
+from mitd_ros.cli.guessed_cameras import common_exif_camera, with_guessed_camera
+from mitd_ros.enrollment.report import EnrollmentReport
+from mitd_ros.enrollment.solids.photos.photo_set import MIN_VIEWS
+from mitd_ros.errors import MitdError
+from mitd_ros.library.library import Library
+from mitd_ros.media.files import read_image
+from mitd_ros.media.labelme import read_shapes
+from mitd_ros.media.marks import Marked, mark
+from mitd_ros.media.sources import picture_files
+from mitd_ros.names import check_name, some_of
+
+
+class _Product(NamedTuple):
+    path: Path
+    name: str
+    """As the file or the folder has it, unchecked."""
+    pictures: list[Path]
+    labels: dict[str, Path]
+    """The JSON files beside the pictures, by their stems."""
+
+
+def enroll_each(arguments: argparse.Namespace) -> int:
+    products, sizes = _products(arguments.each), None
+    if arguments.sizes:
+        from mitd_ros.media.size_tables import SizeTable
+
+        sizes = SizeTable(arguments.sizes, _valid_names(products))
+    announce_compiling()
+    library, enrolled, unsized = Library(arguments.library), set(), []
+    for product in progress(products, "enrolling", "target"):
+        try:
+            if (name := check_name(product.name)) in enrolled:
+                raise MitdError("another picture or folder has the same name")
+            size = sizes.size(name) if sizes else (arguments.width, arguments.height)
+            report = _enroll(library, product, arguments, *(size or (None, None)))
+        except MitdError as error:
+            tell(f"error: {product.path.name} was not enrolled: {error}")
+            continue
+        enrolled.add(name)
+        unsized += [] if size else [name]
+        say(json.dumps(asdict(report)) if arguments.json else _summary(report, is_sized=any(size or ())))
+    if sizes and unsized:
+        tell(f"warning: {arguments.sizes} has no row for {some_of(unsized)}, so there is no size and no pose")
+    if sizes and sizes.unused:
+        tell(f"warning: {arguments.sizes} has rows for {some_of(sizes.unused)}, but there are no such pictures")
+    tell(f"enrolled {len(enrolled)} of {counted(len(products), 'target')} in {library.folder}")
+    return 0 if len(enrolled) == len(products) else BAD_INPUT
+
+
+def _products(folder: Path) -> list[_Product]:
+    pictures, labels = picture_files(folder, may_be_empty=True), _labels(folder)
+    products = [_Product(picture, picture.stem, [picture], labels) for picture in pictures]
+    for subfolder in sorted(filter(Path.is_dir, folder.glob("[!.]*"))):
+        try:
+            products.append(_Product(subfolder, subfolder.name, picture_files(subfolder), _labels(subfolder)))
+        except (MitdError, OSError) as error:
+            tell(f"warning: {error}")
+    if not products:
+        raise MitdError(f"{folder} holds no pictures, and no folders of pictures")
+    return products
+
+
+def _labels(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.iterdir()) if path.suffix.lower() == ".json"}
+
+
+def _valid_names(products: Sequence[_Product]) -> list[str]:
+    names = []
+    for product in products:
+        with suppress(MitdError):  # it is reported in its turn
+            names.append(check_name(product.name))
+    return names
+
+
+def _enroll(
+    library: Library, product: _Product, arguments: argparse.Namespace, width: float | None, height: float | None
+) -> EnrollmentReport:
+    choices: dict[str, Any] = {"width": width, "height": height, "replace": arguments.replace, "add": arguments.add}
+    if arguments.add:
+        library.check_enrolled(product.name)
+    kept = library.check(product.name, views=len(product.pictures), **choices).kept_views
+    views = [_view(product, picture) for picture in product.pictures]
+    images, regions = [view.image for view in views], [view.region for view in views]
+    extends_solid = kept and library.info(product.name).is_solid
+    return with_guessed_camera(
+        lambda camera: library.enroll(
+            product.name, images, regions=regions, camera=camera, solid=arguments.solid, **choices
+        ),
+        None if extends_solid or len(views) < MIN_VIEWS else common_exif_camera(product.pictures),
+    )
+
+
+def _view(product: _Product, picture: Path) -> Marked:
+    image = read_image(picture)
+    if (label := product.labels.get(picture.stem)) is None:
+        return Marked(image, None)
+    if (shapes := read_shapes(label, picture, image.shape, product.name)) is None:
+        tell(f"warning: {label} is not a LabelMe file, so all of {picture.name} is used")
+    try:
+        return mark(image, shapes or [])
+    except MitdError as error:
+        raise MitdError(f"{label}: {error}") from error
+
+
+def _summary(report: EnrollmentReport, *, is_sized: bool) -> str:
+    remarks = [f"{report.name}: {report.grade} ({report.reason})"]
+    remarks += [f"could be confused with {', '.join(report.confusable)}"] if report.confusable else []
+    return "; ".join([*remarks, f"pose: {report.assumed}"] if is_sized else remarks)
