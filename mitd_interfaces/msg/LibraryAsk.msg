@@ -1,6 +1,8 @@
-# A mirror's request for one piece of an enroller's library. Between our own nodes only.
+# A mirror's request for a part of an enroller's library. Between our own nodes only.
 
-string mirror  # 16 hexadecimal digits, which name the topic of the answer
-string item    # never a path
+string mirror    # 16 hexadecimal digits, which name the topic of the answer
+string item      # never a path
 uint64 offset
-uint64 time    # on the mirror's clock; it comes back with the answer
+uint32 length
+bool in_packets  # answer in pieces that each fit in one network packet
+uint64 time      # on the mirror's clock; it comes back with the answer

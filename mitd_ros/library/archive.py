@@ -93,7 +93,7 @@ def _target_members(archive: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo
         name, parts = member.filename, _parts(member)
         if ".." in parts or re.match(r"[/\\]|[A-Za-z]:[/\\]", name):
             raise LibraryError(f"its member {name!r} has a path that leads out of the archive")
-        if not is_target_file(parts[-1]) or any(part.startswith(".") and part != "." for part in parts):
+        if not is_target_file(parts[-1]):
             continue
         if stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG):
             raise LibraryError(f"its member {name!r} is a link or a device, not a file")

@@ -55,6 +55,8 @@ def read_shapes(path: Path, picture: Path, shape: tuple[int, ...], name: str) ->
 
 def _check_size(content: dict[str, Any], shape: tuple[int, ...]) -> None:
     width, height = content.get("imageWidth") or shape[1], content.get("imageHeight") or shape[0]
+    if not {type(width), type(height)} <= {int, float}:
+        raise MitdError("`imageWidth` and `imageHeight` must be numbers, without quotes")
     if (height, width) != shape[:2]:
         cause = "turned" if (width, height) == shape[:2] else "resized, cropped or replaced"
         raise MitdError(

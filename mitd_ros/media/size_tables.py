@@ -39,7 +39,7 @@ class SizeTable:
     def __init__(self, path: Path, names: Collection[str]) -> None:
         """`names` are those of the targets. They tell which column holds names."""
         self._path, self._names = path, _Names(names)
-        table = read_table(path, lambda cells: sum(map(bool, cells)) > 1 and any(_size_columns(cells)))
+        table = read_table(path, _likeness_to_a_header)
         if table is None:
             raise MitdError(f"{path} has no header row such as name,width (cm),height (cm)")
         self._table, headings = table, list(map(_words, table.header.cells))
@@ -77,7 +77,8 @@ class SizeTable:
                 headings = some_of([cells[column.place] for column in found])
                 raise MitdError(f"{self._path} has several columns for the {side}: {headings}; keep one")
             chosen += found
-        return chosen
+        below = self._table.rows[0] if self._table.rows else self._table.header  # which may be a row of units
+        return [side._replace(unit=side.unit or unit_of(below.cell(side.place).strip("()[]"))) for side in chosen]
 
     def _name_column(self, headings: list[list[str]]) -> int:
         """Of the columns that name targets, the one headed so; or else the one that names most."""
@@ -162,6 +163,10 @@ def _key(name: str) -> str:
 
 def _words(heading: str) -> list[str]:
     return re.findall(r'[^\W\d_]+|"', re.sub("(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
+
+
+def _likeness_to_a_header(cells: list[str]) -> int:
+    return sum(1 + column.is_plain for column in _size_columns(cells)) if sum(map(bool, cells)) > 1 else 0
 
 
 def _size_columns(cells: list[str]) -> Iterator[_Column]:

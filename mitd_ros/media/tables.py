@@ -34,18 +34,18 @@ class Table(NamedTuple):
     delimiter: str
 
 
-def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | None:
-    """From the first row that `is_header`, which also tells the delimiter. None if there is no such row."""
+def read_table(path: Path, likeness: Callable[[list[str]], int]) -> Table | None:
+    """From the row that is most like a header, which also tells the delimiter. None if `likeness` is 0 for all."""
     text = _text(path)
     headers = [
         (header, delimiter)
         for delimiter in _DELIMITERS
         for header in islice(_rows(text, delimiter, path, strict=False), _LAST_HEADER)
-        if is_header(header.cells)
+        if likeness(header.cells)
     ]
     if not headers:
         return None
-    header, delimiter = min(headers, key=lambda found: (found[0].line, -len(found[0].cells)))
+    header, delimiter = max(headers, key=lambda found: (likeness(found[0].cells), -found[0].line, len(found[0].cells)))
     rows = _rows(text, delimiter, path, strict=True)
     return Table(header, [row for row in rows if row.line > header.line and row.cells != header.cells], delimiter)
 

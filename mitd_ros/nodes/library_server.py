@@ -25,6 +25,10 @@ _MOST_MIRRORS = 256
 _FORGOTTEN_AFTER = 60.0  # seconds in which a mirror has not asked
 
 
+def ask_of(message: LibraryAsk) -> Ask:
+    return Ask(*(getattr(message, field) for field in Ask._fields))
+
+
 class LibraryServer:
     """Answers also while the enroller is busy with a request."""
 
@@ -38,12 +42,13 @@ class LibraryServer:
         self._side.close()
 
     def _answer(self, ask: LibraryAsk) -> None:
-        if re.fullmatch("[0-9a-f]{16}", ask.mirror):
-            piece = self._origin.answer(Ask(ask.item, ask.offset, ask.time))
-            refusal = piece.refusal.encode(errors="replace").decode()
-            answer = LibraryPiece(ask=ask, enroller=self._token, size=piece.size, refusal=refusal)
-            answer.data = array("B", piece.data)
-            self._publisher(ask.mirror).publish(answer)
+        if not re.fullmatch("[0-9a-f]{16}", ask.mirror):
+            return
+        publisher, answer = self._publisher(ask.mirror), LibraryPiece(ask=ask, enroller=self._token)
+        for piece in self._origin.answer(ask_of(ask)):
+            answer.size, answer.offset, answer.data = piece.size, piece.offset, array("B", piece.data)
+            answer.refusal = piece.refusal.encode(errors="replace").decode()
+            publisher.publish(answer)
 
     def _publisher(self, mirror: str) -> Publisher:
         node, now = self._side.node, time.monotonic()

@@ -14,10 +14,12 @@ from mitd_ros.errors import MitdError
 from mitd_ros.library.mirror.download import UnreachableError
 from mitd_ros.library.mirror.mirror import Mirror
 from mitd_ros.library.mirror.protocol import Ask, Piece
-from mitd_ros.nodes.library_server import ASKS, PIECES, QOS
+from mitd_ros.nodes.library_server import ASKS, PIECES, QOS, ask_of
 from mitd_ros.nodes.side_node import SideNode
 
 _PERIOD = 0.4  # seconds between looks at the enroller's library
+# Seconds of work, then of rest. A thread that always wants Python's lock makes each frame many times slower.
+_BURST, _REST = 0.001, 0.002
 _RIVALRY = 10.0  # seconds for which two enrollers are reported after they last took turns
 
 
@@ -26,7 +28,7 @@ class _Link:
         self._side, self._token, prefix = side, os.urandom(8).hex(), namespace.rstrip("/")
         self._pieces: deque[LibraryPiece] = deque()
         self._enrollers: deque[str] = deque(maxlen=8)  # in the order in which they spoke
-        self.rivals_until = 0.0
+        self.rivals_until = self._rested_at = 0.0
         side.node.create_subscription(LibraryPiece, f"{prefix}/{PIECES}{self._token}", self._hear, QOS)
         self._asks = side.node.create_publisher(LibraryAsk, f"{prefix}/{ASKS}", QOS)
 
@@ -34,15 +36,16 @@ class _Link:
         self._asks.publish(LibraryAsk(mirror=self._token, **ask._asdict()))
 
     def receive(self, seconds: float) -> Piece | None:
+        if time.thread_time() - self._rested_at > _BURST:
+            time.sleep(_REST)
+            self._rested_at = time.thread_time()
         deadline = time.monotonic() + seconds
         while not self._pieces:
             self._side.spin(max(0.0, deadline - time.monotonic()))
             if not self._pieces and time.monotonic() >= deadline:
                 return None
         piece = self._pieces.popleft()
-        return Piece(
-            Ask(piece.ask.item, piece.ask.offset, piece.ask.time), piece.size, bytes(piece.data), piece.refusal
-        )
+        return Piece(ask_of(piece.ask), piece.size, piece.offset, bytes(piece.data), piece.refusal)
 
     def _hear(self, piece: LibraryPiece) -> None:
         if not self._enrollers or piece.enroller != self._enrollers[-1]:

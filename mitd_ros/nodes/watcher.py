@@ -4,7 +4,10 @@ import threading
 
 from rclpy.node import Node
 
+from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
+from mitd_ros.nodes.outputs import HAS_INTERFACES
+from mitd_ros.nodes.run import NO_INTERFACES
 
 _PERIOD = 0.4
 
@@ -19,7 +22,9 @@ class LibraryWatcher:
         self._describe()
         self._mirroring = None
         if mirror:
-            from mitd_ros.nodes.mirroring import Mirroring  # needs mitd_interfaces, which the detector can do without
+            if not HAS_INTERFACES:
+                raise MitdError(f"cannot mirror a library: {NO_INTERFACES}")
+            from mitd_ros.nodes.mirroring import Mirroring
 
             self._mirroring = Mirroring(node, mirror, library.folder)
         threading.Thread(target=self._watch, daemon=True).start()

@@ -43,3 +43,16 @@ def test_remove_takes_all_its_names_or_none(mitd, enrolled):
     assert Library().names() == ["coffee"]
     assert mitd("targets", "remove", "coffee").code == 0
     assert Library().names() == []
+
+
+def test_rename_export_and_import(mitd, enrolled):
+    assert mitd("targets", "export").out == "exported 1 target to targets.zip\n"
+    assert mitd("targets", "rename", "coffee", "Café").out == "renamed coffee to Café\n"
+    assert mitd("targets", "export", "Café").out == "exported 1 target to targets-2.zip\n"
+    assert mitd("targets", "export", "--output", "front.jpg").refused("--overwrite")
+    assert mitd("targets", "export", "all.zip").refused("--output all.zip")
+    both = mitd("targets", "import", "targets.zip", "targets-2.zip", "--library", "new")
+    assert both.out == "added Café\nadded coffee\n"
+    assert mitd("targets", "import", "front.jpg").refused("not a zip archive")
+    assert mitd("targets", "rename", "Café", "coffee", "--library", "new").refused("--replace")
+    assert mitd("targets", "rename", "Green", "tea", "mate").refused("quotes")

@@ -13,7 +13,7 @@ from mitd_ros.library import models
 from mitd_ros.library.mirror.download import UnreachableError
 from mitd_ros.library.mirror.mirror import Mirror
 from mitd_ros.library.mirror.origin import Origin
-from mitd_ros.library.mirror.protocol import PIECE, Ask, Offer, Offered
+from mitd_ros.library.mirror.protocol import BLOCK, PACKET, Ask, Offer, Offered
 from mitd_ros.library.store import Store
 from mitd_ros.media.scenes import picture
 
@@ -26,7 +26,7 @@ class Wire:
         self.carry = lambda piece: [piece]
 
     def send(self, ask):
-        arrived = self.carry(self.origin.answer(ask))
+        arrived = [copy for piece in self.origin.answer(ask) for copy in self.carry(piece)]
         self.carried += sum(len(piece.data) for piece in arrived if piece.ask.item.startswith("target"))
         self.pieces += arrived
 
@@ -66,10 +66,10 @@ def mirror(here, wire):
 def test_it_follows_every_change_and_fetches_nothing_twice(there, here, wire, mirror):
     assert files(here) == files(there) != {}
     for change in (
+        lambda: here.remove("tea"),
         lambda: there.write(target("绿茶 / ..", shape=LARGE)),
         lambda: there.write(target("tea", seed=1)),
         lambda: Library(there.folder).rename("tea", "Mate"),
-        lambda: here.remove("Mate"),
         lambda: there.remove("绿茶 / .."),
     ):
         change()
@@ -110,11 +110,19 @@ def test_lost_doubled_and_late_pieces_do_no_harm(there, here, wire):
         assert files(here) == files(there)
 
 
+def test_a_link_that_loses_every_block_is_used_packet_by_packet(there, here, wire):
+    rng, mirror = random.Random(0), Mirror(here.folder, wire)
+    wire.carry = lambda piece: [piece] * (len(piece.data) <= PACKET and rng.random() > 0.1)
+    there.write(target("tea", shape=LARGE))
+    mirror.update()
+    assert files(here) == files(there)
+
+
 def test_a_broken_transfer_leaves_the_old_target_and_goes_on_where_it_stopped(there, here, wire, mirror):
     old, wire.carried = files(here), 0
     there.remove("tea")
     there.write(target("renamed", shape=LARGE))
-    wire.carry = lambda piece: [piece] * (piece.ask.offset < 20 * PIECE)
+    wire.carry = lambda piece: [piece] * (piece.offset < 20 * BLOCK)
     with pytest.raises(UnreachableError):
         mirror.update()
     assert files(here) == old
@@ -126,9 +134,10 @@ def test_a_broken_transfer_leaves_the_old_target_and_goes_on_where_it_stopped(th
 @pytest.mark.parametrize("fault", ["spoilt", "replaced"])
 def test_a_target_that_does_not_arrive_as_offered_leaves_the_old_one(there, here, wire, mirror, fault):
     def carry(piece):
-        if piece.ask.offset == 9 * PIECE and fault == "replaced":
+        is_hit = piece.offset == PACKET + 9 * BLOCK
+        if is_hit and fault == "replaced":
             there.write(target("tea", seed=2, shape=LARGE))
-        return [piece._replace(data=bytes(PIECE)) if piece.ask.offset == 9 * PIECE and fault == "spoilt" else piece]
+        return [piece._replace(data=bytes(BLOCK)) if is_hit and fault == "spoilt" else piece]
 
     old, wire.carry = files(here), carry
     there.write(target("tea", seed=1, shape=LARGE))
@@ -203,8 +212,9 @@ def test_mirrors_of_two_libraries_in_one_folder_do_not_fight(here, wire, mirror,
 def test_the_origin_gives_only_what_it_offers(there, wire):
     (there.folder / "notes.txt").write_text("private")
     for item in ("notes.txt", "tea.mitd", "target/../notes.txt", f"target/{there.folder}/notes.txt", ""):
-        assert wire.origin.answer(Ask(item, 0, 0))[1:] == (0, b"", "it is no longer offered")
-    assert wire.origin.answer(Ask(f"target/{there.find('tea').digest}", 2**64 - 1, 0)).data == b""
+        (piece,) = wire.origin.answer(Ask(item, 0, BLOCK, False, 0))
+        assert (piece.data, piece.refusal) == (b"", "it is no longer offered")
+    assert wire.origin.answer(Ask(f"target/{there.find('tea').digest}", 2**64 - 1, 9, False, 0))[0].data == b""
 
 
 @pytest.mark.parametrize(("library", "digest"), [("../x", "0" * 32), ("0" * 32, "../x"), ("0" * 32, None)])

@@ -140,7 +140,7 @@ def test_an_import_gives_up_a_target_only_when_asked(empty, tmp_path):
 
 def test_a_library_that_was_zipped_by_hand_imports(empty, tmp_path):
     extras = [("t/", b""), ("t/.cache/x.model", b"x"), ("__MACOSX/t/._cat.mitd", b"x"), ("t/notes.txt", b"x")]
-    archive = zipped(tmp_path / "a.zip", [*extras, ("t\\Chat XX.mitd", CAT)])
+    archive = zipped(tmp_path / "a.zip", [*extras, (".local\\t\\Chat XX.mitd", CAT)])
     archive.write_bytes(archive.read_bytes().replace(b"Chat XX", "Chat é".encode()))  # UTF-8 without its flag
     assert empty.import_targets(archive).added == empty.names() == ["Chat é"]
 

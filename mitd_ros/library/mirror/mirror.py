@@ -10,8 +10,9 @@ from mitd_ros.errors import LibraryError
 from mitd_ros.library.file_names import file_name, hand_written_file_names
 from mitd_ros.library.listing import Contents
 from mitd_ros.library.mirror.copies import NOT_BROUGHT, Copies
-from mitd_ros.library.mirror.download import Download, Pace, RefusedError
+from mitd_ros.library.mirror.download import Download, RefusedError
 from mitd_ros.library.mirror.ledger import Receipt
+from mitd_ros.library.mirror.pace import Pace
 from mitd_ros.library.mirror.protocol import LATEST, MODEL, OFFER, TARGET, Link, Offer, Offered, checksum
 from mitd_ros.library.model_arrays import MODEL_VERSION
 from mitd_ros.library.packed import checked
@@ -50,7 +51,7 @@ class Mirror:
         Small targets come first. Removals come last, so that a renamed target is never missing.
         """
         offer, contents = self._latest(), self._copies.listing.read()
-        if self._settled == (offer, contents) and not self._setbacks:
+        if self._settled and self._settled[0] is offer and self._settled[1] is contents and not self._setbacks:
             return
         digests = {target.digest for target in offer.targets}
         self._setbacks = {digest: setback for digest, setback in self._setbacks.items() if digest in digests}

@@ -13,11 +13,12 @@ from mitd_ros.library.disk import write_atomically
 from mitd_ros.library.listing import Contents, Listing
 from mitd_ros.library.mirror.ledger import FOLDER
 from mitd_ros.library.mirror.protocol import (
+    BLOCK,
     DIGEST,
     LATEST,
     MODEL,
     OFFER,
-    PIECE,
+    PACKET,
     TARGET,
     Ask,
     Offer,
@@ -38,19 +39,25 @@ class Origin:
         self._offered: tuple[str, Contents] | None = None
         self._items: dict[str, bytes | Path] = {}
 
-    def answer(self, ask: Ask) -> Piece:
+    def answer(self, ask: Ask) -> list[Piece]:
         try:
-            if self._offered is None or (ask.item == LATEST and time.monotonic() >= self._stale_at):
-                self._look()
-            if (item := self._items.get(ask.item)) is None:
-                raise LibraryError("it is no longer offered")
-            if isinstance(item, bytes):
-                return Piece(ask, len(item), item[ask.offset : ask.offset + PIECE])
-            with open(item, "rb", buffering=0) as stream:
-                size = os.fstat(stream.fileno()).st_size
-                return Piece(ask, size, os.pread(stream.fileno(), PIECE, min(ask.offset, size)))
+            size, data = self._read(ask.item, ask.offset, min(ask.length, BLOCK))
         except (LibraryError, OSError) as error:
-            return Piece(ask, 0, b"", getattr(error, "strerror", None) or str(error))
+            return [Piece(ask, 0, ask.offset, b"", getattr(error, "strerror", None) or str(error))]
+        step = PACKET if ask.in_packets else BLOCK
+        return [Piece(ask, size, ask.offset + at, data[at : at + step]) for at in range(0, len(data) or 1, step)]
+
+    def _read(self, name: str, offset: int, length: int) -> tuple[int, bytes]:
+        """An item's size, and that part of it."""
+        if self._offered is None or (name == LATEST and time.monotonic() >= self._stale_at):
+            self._look()
+        if (item := self._items.get(name)) is None:
+            raise LibraryError("it is no longer offered")
+        if isinstance(item, bytes):
+            return len(item), item[offset : offset + length]
+        with open(item, "rb", buffering=0) as stream:
+            size = os.fstat(stream.fileno()).st_size
+            return size, os.pread(stream.fileno(), length, min(offset, size))
 
     def _look(self) -> None:
         contents, library = self._listing.read(), self._identity()

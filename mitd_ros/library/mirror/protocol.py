@@ -12,8 +12,10 @@ from typing import NamedTuple, Protocol
 from mitd_ros.errors import LibraryError
 from mitd_ros.names import check_name
 
-PIECE = 16_000
-"""Bytes. Larger pieces cost less processor time, but one lost packet loses its whole piece."""
+PACKET = 1100
+"""Bytes of an item that fit in one network packet, with all headers and a tunnel's."""
+BLOCK = 15 * PACKET
+"""The most that one ask is for."""
 LATEST = "latest"
 """The item that holds the name of the present offer's item."""
 OFFER, TARGET, MODEL = "offer/", "target/", "model/"
@@ -24,6 +26,9 @@ DIGEST = "[0-9a-f]{32}"
 class Ask(NamedTuple):
     item: str
     offset: int
+    length: int
+    in_packets: bool
+    """Whether to answer with a piece for each `PACKET`, and not with one for all."""
     time: int
     """In nanoseconds on the asker's clock."""
 
@@ -32,6 +37,7 @@ class Piece(NamedTuple):
     ask: Ask
     size: int
     """Of the whole item."""
+    offset: int
     data: bytes
     refusal: str = ""
 
