@@ -42,7 +42,9 @@ def node(executable: str, given: Given, *, publishes_images: bool = False, **opt
     return Node(
         package="mitd_ros",
         executable=executable,
-        namespace=given.get("namespace") or None,
+        # With both, an argument is filed under the node's full name, and so wins over a section such as /**/detector.
+        name=executable,
+        namespace=given.get("namespace", ""),
         remappings=[(topic, given[topic]) for topic in ("image", "camera_info") if given.get(topic)],
         additional_env=transport_environment(SHARE / "config/fastdds.xml") if publishes_images else {},
         output="screen",
