@@ -19,10 +19,7 @@ _OTHER_COLOUR = (0.7, 1.3)  # tolerances
 _COLOUR_WEIGHT = 0.1  # of a block beside one of detail, since colour comes in large areas
 _SHADING_DOUBT = 0.05  # the residual that such a block adds to both sides, so that a few others do not decide
 _SAME_SHAPE = (0.3, 0.6)  # ZNCCs, of either sign
-_GROUND, _RECOLOURED = (
-    0.25,
-    0.92,
-)  # if so much of the difference borders plain ground of another colour, it is only that
+_GROUND, _RECOLOURED = 0.25, 0.92  # if so much of the difference borders plain ground of another colour, it is only that
 _USUAL_WARMTH = (-0.1, 0.3)  # a cast that was fitted to one rival must not favour it
 
 
