@@ -24,6 +24,7 @@ setup(
         ("lib/mitd_ros", glob("libexec/*")),
     ],
     install_requires=[
+        "beautifulsoup4>=4.10",
         "llvmlite>=0.38",
         "lz4>=4",
         "numba>=0.55,<0.69",  # vision/simd uses its internals, so each new release has to pass the tests first

@@ -16,6 +16,7 @@ ARGUMENTS = {
     "camera_info": ("", "Its calibration topic. Empty: the camera_info beside the image topic."),
     "image_transport": ("", "raw or compressed. Empty: as in the parameter file."),
     "library": ("", "Folder of targets. Empty: as in the parameter file."),
+    "mirror": ("", "Namespace of an enroller whose library the detector copies. Empty: as in the parameter file."),
     "namespace": ("", "Of the nodes, their topics and their services. Give each camera its own."),
     "params_file": (str(SHARE / "config/mitd.yaml"), "Parameter file."),
     "use_sim_time": ("", "true to follow /clock. Empty: as in the parameter file."),
@@ -38,7 +39,7 @@ def start(given):
         return [params_file, overrides] if overrides else [params_file]
 
     camera = {"image_transport": str, "library": str}
-    detecting = values(**camera, publish_pose=bool)
+    detecting = values(**camera, mirror=str, publish_pose=bool)
     if given["dock"]:
         detecting.append({"pose_target": parameters(given, dock=str)["dock"]})
     is_tf_local = IfCondition(given["namespace_tf"]).evaluate(LaunchContext())

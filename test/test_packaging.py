@@ -7,8 +7,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).parents[1]
-PIP = {"PIL": "pillow", "cv2": "opencv-contrib-python-headless", "ruamel": "ruamel.yaml"}
-ROSDEP = {"pillow": "pil", "opencv-contrib-python-headless": "opencv", "llvmlite": "numba"}
+PIP = {"PIL": "pillow", "bs4": "beautifulsoup4", "cv2": "opencv-contrib-python-headless", "ruamel": "ruamel.yaml"}
+ROSDEP = {"beautifulsoup4": "bs4", "pillow": "pil", "opencv-contrib-python-headless": "opencv", "llvmlite": "numba"}
 DECLARED = dict(re.findall(r'^ +"([\w.-]+)(>=[^"]+)"', (ROOT / "setup.py").read_text(), re.M))
 KEYS = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
 

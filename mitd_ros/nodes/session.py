@@ -61,7 +61,7 @@ class Session:
         self._unnamed = False
         self._feed = Feed(node, values, self._process)
         self._calibration = Calibration(node, self._feed, values)
-        self._watcher = LibraryWatcher(engines.library)
+        self._watcher = LibraryWatcher(engines.library, node, values["mirror"])
         self._timer = steady_timer(node, diagnostics.PERIOD, self._summarise)
         self._clicks = Clicks(node, self._lock_box, self.unlock) if values["click_to_lock"] else None
         engines.tracker.reset()
