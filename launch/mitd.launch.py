@@ -17,6 +17,7 @@ ARGUMENTS = {
     "image_transport": ("", "raw or compressed. Empty: as in the parameter file."),
     "library": ("", "Folder of targets. Empty: as in the parameter file."),
     "mirror": ("", "Namespace of an enroller whose library the detector copies. Empty: as in the parameter file."),
+    "click_to_lock": ("", "true to lock on the box between two clicks on debug_image. Empty: as in the file."),
     "namespace": ("", "Of the nodes, their topics and their services. Give each camera its own."),
     "params_file": (str(SHARE / "config/mitd.yaml"), "Parameter file."),
     "use_sim_time": ("", "true to follow /clock. Empty: as in the parameter file."),
@@ -39,7 +40,7 @@ def start(given):
         return [params_file, overrides] if overrides else [params_file]
 
     camera = {"image_transport": str, "library": str}
-    detecting = values(**camera, mirror=str, publish_pose=bool)
+    detecting = values(**camera, mirror=str, publish_pose=bool, click_to_lock=bool)
     if given["dock"]:
         detecting.append({"pose_target": parameters(given, dock=str)["dock"]})
     is_tf_local = IfCondition(given["namespace_tf"]).evaluate(LaunchContext())

@@ -2,7 +2,6 @@
 
 import struct
 
-import cv2
 import numpy as np
 
 from mitd_ros import limits
@@ -30,6 +29,8 @@ def encode(image: np.ndarray, member: str) -> bytes:
     if image.dtype != dtype or image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)):
         raise LibraryError(f"{what} must be {dtype} grey, BGR or BGRA, not {image.dtype} {image.shape}")
     limits.check_pixels(image.shape[1], image.shape[0], what)
+    import cv2  # listing a library needs only `decoded_size`
+
     done, data = cv2.imencode(".png", image)
     if not done:
         raise LibraryError(f"{what}, of shape {image.shape}, does not fit in a PNG")
@@ -37,6 +38,8 @@ def encode(image: np.ndarray, member: str) -> bytes:
 
 
 def decode(data: bytes, member: str) -> np.ndarray:
+    import cv2
+
     if (image := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)) is None:
         raise ValueError(f"{_words(member)} cannot be decoded")
     return image

@@ -158,7 +158,7 @@ class Session:
             problems["empty"] = f"the library {self._engines.library.folder} is empty; {cure}"
         if self._engines.tracker.is_lock_orphaned:
             problems["lock"] = f"locked on {self._engines.tracker.locked}, which is no longer enrolled; call unlock"
-        elif self._engines.tracker.is_lock_lost and self._health.processed:
+        elif self._engines.tracker.is_lock_lost and self._health.processed and not self._outputs.is_resting:
             problems["lost"] = f"locked on {self._engines.tracker.locked}, which is lost; it is being looked for"
         if self._health.processed and (problem := self._calibration.problem(needed=locked or self._watcher.has_sizes)):
             problems["camera_info"] = problem

@@ -1,7 +1,8 @@
 """The one place where a detection is accepted or refused. Search, tracking, the lock and the self-test all ask it.
 
 A candidate has to pass a row of tests. Each is a logistic function of a few named cues (see `cues`), with the weights
-in `weights.json`, which `tools/fit_verifier.py` fits. The test that does worst is the reason for a refusal.
+in `weights.json`, which `tools/fit_verifier.py` fits, but for those of a lock. The test that does worst is the reason
+for a refusal.
 """
 
 import json
@@ -41,7 +42,7 @@ _SOFTNESS = 6.0  # log odds of presence per unit of a score's logit, so that sco
 _LOCK_SOFTNESS = 2.0
 _AGREEMENT_SLOPE = 30.0  # log odds per unit of agreement, where that alone holds a track
 _UNTESTED = 30.0  # log odds
-_OF_A_LOCK = (Reason.UNLIKE, Reason.STRANGER)
+OF_A_LOCK = (Reason.UNLIKE, Reason.STRANGER)
 _BY_COVER = frozenset(
     (
         Reason.LITTLE_SHARED,
@@ -74,7 +75,7 @@ IDENTIFIED = TRACKED._replace(identity_odds=3.0, waived=_BY_COVER)
 COASTING = Prior(odds=0.5)
 """At the place where a lost track is expected."""
 SCANNED = Prior(odds=0.5, enough_agreement=0.8)
-"""At the best place of a scan of the whole frame for one template."""
+"""At the best place of a scan of the frame for one template."""
 
 
 class Verdict(NamedTuple):
@@ -113,7 +114,7 @@ class Verifier:
 
     def judge_likeness(self, evidence: Evidence) -> Verdict:
         """Of a lock's sighting, which has no enrolled print to go by."""
-        odds, test = min(((log_odds(test, evidence, self._weights), test) for test in _OF_A_LOCK), key=itemgetter(0))
+        odds, test = min(((log_odds(test, evidence, self._weights), test) for test in OF_A_LOCK), key=itemgetter(0))
         score = _chance(odds / _LOCK_SOFTNESS)
         return Verdict(score, None if score >= self.min_score else test)
 
@@ -121,7 +122,7 @@ class Verifier:
         """From `presence_cues` and `identity_cues`. The score is the lesser of presence and identity."""
         if (presence := self.judge_presence(evidence, prior)).reason:
             return presence
-        tests = (test for test in Reason if test not in (Reason.ABSENT, *_OF_A_LOCK) and test not in prior.waived)
+        tests = (test for test in Reason if test not in (Reason.ABSENT, *OF_A_LOCK) and test not in prior.waived)
         chances = {test: _chance(log_odds(test, evidence, self._weights) + prior.identity_odds) for test in tests}
         score = min(presence.score, identity := math.prod(chances.values()))
         return Verdict(score, None if score >= self.min_score else min(chances, key=chances.__getitem__), identity)

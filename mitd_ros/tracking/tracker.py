@@ -70,7 +70,7 @@ class Tracker:
         """The targets that this frame confirms, by track id. `stamp` is in seconds; `colour` as for `Detector`."""
         if not isinstance(stamp, Real) or not math.isfinite(stamp):
             raise MitdError(f"the stamp must be a finite number of seconds, not {stamp!r}")
-        step = self._advance(Stopwatch(), UndistortedFrame(image, camera, colour), stamp)
+        step = self._advance(Stopwatch(), UndistortedFrame(image, camera, colour), float(stamp))
         detections = self._follow_box(self._box, step) if self._box else self._follow_enrolled(step)
         reported = [(found.track_id or 0, found.name) for found in detections]
         self.lost, self._reported = [one for one in self._reported if one not in reported], reported

@@ -15,6 +15,7 @@ from mitd_ros.cli.main import parsers
 
 ROOT = Path(__file__).parents[2]
 PAGES = ["README.md", "docs/command_line.md", "docs/replay_testing.md", "docs/python_api.md", "docs/calibration.md"]
+PAGES += ["docs/locks.md"]
 
 
 def blocks(page, languages):

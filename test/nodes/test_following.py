@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 import pytest
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Vector3Stamped
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import Point, Vector3Stamped
 from rig import CAMERA, NAME, PICTURE, WIDTH, Rig, names, scene, wall
+from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
@@ -17,7 +19,7 @@ from mitd_interfaces.srv import Lock
 from mitd_ros import Library
 from mitd_ros.media import scenes
 from mitd_ros.media.shapes import quaternion
-from mitd_ros.nodes.images import camera_info_message
+from mitd_ros.nodes.images import camera_info_message, decode
 
 FRAME, PLACEMENT = scene()
 OTHER = "astronaut"
@@ -132,6 +134,37 @@ def test_lock_on_a_box_in_an_earlier_frame(rig):
     (found,) = rig.show(plain_shape(400)).observations
     assert (found.name, found.state) == ("wedge", Observation.ACQUIRED)
     np.testing.assert_allclose(found.centre, (400, 240), atol=2)
+
+
+def test_diagnostics_warn_while_the_locked_object_is_lost(rig):
+    rig.show(FRAME)
+    assert rig.call(Lock, "lock", name="cup", box=[200.0, 160.0, 240.0, 160.0]).success
+    assert rig.status("locked on cup, which is lost", frame=wall()).level == DiagnosticStatus.WARN
+    rig.find(FRAME, ("cup",))
+    assert rig.status("running", frame=FRAME).level == DiagnosticStatus.OK
+
+
+def test_clicks_lock_only_where_a_parameter_asks_for_it(running):
+    assert running.node.count_subscribers(f"{running.namespace}/debug_image_mouse_left") == 0
+    with Rig() as rig:
+        rig.start("detector", click_to_lock=True)
+        rig.plug_in()
+        mouse, pictures = (
+            rig.node.create_publisher(Point, "debug_image_mouse_left", 10),
+            rig.listen(Image, "debug_image"),
+        )
+        rig.connect(FRAME)
+        rig.wait(mouse.get_subscription_count, "a listener to the mouse")
+        (left, top), (right, bottom) = PLACEMENT.corners.min(0).round(), PLACEMENT.corners.max(0).round()
+        mouse.publish(Point(x=right, y=top))
+        cross = np.s_[int(top), int(right) - 10 : int(right) + 10]
+        rig.stream(FRAME, lambda: pictures and (decode(pictures[-1])[cross] == 255).all(), "a cross")
+        mouse.publish(Point(x=left, y=bottom))
+        (found,) = rig.find(FRAME, ("box",)).observations
+        np.testing.assert_allclose(found.centre, ((left + right) / 2, (top + bottom) / 2), atol=1)
+        for _ in range(2):
+            mouse.publish(Point(x=50.0, y=50.0))
+        assert rig.find(FRAME, ()).locked == ""
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from mitd_ros.media.explanations import draw_explanation
 from mitd_ros.media.scenes import backdrop
 from mitd_ros.recognition.explanation import Stage
 from mitd_ros.recognition.objections import SYMPTOMS
-from mitd_ros.recognition.verifier import WEIGHTS, Reason
+from mitd_ros.recognition.verifier import OF_A_LOCK, WEIGHTS, Reason
 
 
 @pytest.fixture(scope="module")
@@ -101,4 +101,4 @@ def test_bad_input_is_named(shelf):
 
 
 def test_every_test_of_the_verifier_has_cues_with_words():
-    assert all(SYMPTOMS.keys() & weights.keys() for weights in WEIGHTS.values())
+    assert all(SYMPTOMS.keys() & weights.keys() for test, weights in WEIGHTS.items() if test not in OF_A_LOCK)

@@ -11,7 +11,7 @@ from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.objections import SYMPTOMS
 from mitd_ros.recognition.search import Search
 from mitd_ros.recognition.stopwatch import Stopwatch
-from mitd_ros.recognition.verifier import IDENTIFIED, WEIGHTS, Reason, Verifier
+from mitd_ros.recognition.verifier import IDENTIFIED, OF_A_LOCK, WEIGHTS, Reason, Verifier
 
 TOOLS = Path(__file__).parents[2] / "tools"
 
@@ -25,7 +25,7 @@ def clean(shelf):
 def test_each_test_has_weights_for_cues_that_exist(clean):
     assert set(WEIGHTS) == set(Reason)
     assert (
-        {cue for cues in WEIGHTS.values() for cue in cues} - {"bias"} | {"grey_agreement"}
+        {cue for test, cues in WEIGHTS.items() if test not in OF_A_LOCK for cue in cues} - {"bias"} | {"grey_agreement"}
         == {*clean, "solid_support"}
         >= set(SYMPTOMS)
     )

@@ -15,6 +15,8 @@ from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.tracking.tracker import Tracker
 from mitd_ros.vision.geometry.camera import Camera
 
+_PATIENCE = 8  # frames that are measured without the lock, as of a side that looks like the room, before it is set anew
+
 
 @dataclass(frozen=True, eq=False)
 class CaptureProgress:
@@ -40,7 +42,7 @@ class Capture:
         frame, corners = _straightened(seen), seen.undistort_region(box, "the box")
         self.camera = Camera(seen.lens.k, size=(frame.shape[1], frame.shape[0]), off_centre=True) if seen.lens else None
         """That of the views, which has no distortion."""
-        self._lock = Tracker(NoTargets())
+        self._lock, self._unlocked = Tracker(NoTargets()), 0
         self._lock.lock_box(frame.image, corners)
         self._faces = Faces(frame, corners)
         self._orbit = Orbit(frame, corners, self.camera)
@@ -70,7 +72,8 @@ class Capture:
             face, face_hint = self._faces.update(frame, outline, stamp)
             if face is not None or not (self._may_be_solid and self._orbit.has_turned):
                 measured, hint = face, face_hint
-        if outline is None and measured is not None:  # a new side, which the lock could not tell from the room
+        self._unlocked = self._unlocked + 1 if outline is None and measured is not None else 0
+        if measured is not None and self._unlocked > _PATIENCE:
             with suppress(MitdError):
                 self._lock.lock_box(frame.image, measured)
         corners = next((one for one in (face, outline, measured) if one is not None), None)

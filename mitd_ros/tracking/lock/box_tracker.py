@@ -24,7 +24,8 @@ from mitd_ros.vision.geometry.homography import box_corners, transform, warp_ont
 _MOMENTUM = 0.7  # of its speed, with which it is expected to go on; more overshoots where it turns back
 _SPEED_RATE = 0.6  # a frame's share in that speed
 _COASTING = 0.15  # seconds for which a lost object is expected to go on
-_LONGEST_STEP = 0.2  # seconds between two frames, beyond which its speed says nothing
+_SHORTEST_STEP, _LONGEST_STEP = 0.008, 0.2  # seconds between two frames, beyond which a speed says nothing
+_CUT = 2.0  # and after which it has to be found anew
 _DOUBTFUL = 0.5  # log odds below which nothing is learnt from a sighting
 _TRUSTED = 2.5  # and how many more it takes to learn at the full rate
 _RECALL = 0.6  # how far a key view moves the box
@@ -59,22 +60,25 @@ class BoxTracker:
         """Go on at rest, after a break in time or in the camera."""
         corners = transform(scaling, before.distort(self._first.corners))
         self._first.track.restart(frame.undistort(corners), stamp)
-        self._recovery.usual = self._recovery.usual.scaled(scaling.item(0), scaling.item(4))
-        self._box = Box.around(transform(scaling, self._box.corners))
+        self._recovery.rescale(scaling)
+        self._box = self._box.through(scaling)
         self._last, self._velocity = None, 0j
 
     def update(self, step: Step) -> Detection | None:
-        image, find = self._image(step.frame), None
+        image, find, is_recovered = np.ascontiguousarray(self._image(step.frame)), None, False
         self._unseen += step.elapsed
+        is_cut = self._frames and (step.is_rewound or step.elapsed > _CUT)
         if min(image.shape[:2]) >= SMALLEST:
-            find = self._follow(step, image) if self._is_held else None
+            find = self._follow(step, image) if self._is_held and not is_cut else None
             if not find:
-                step.searched, expected = True, self._expected(image, min(self._unseen, _COASTING))
-                find = self._recovery.find(step, image, self._recovery.usual.at(expected), self._unseen)
-        face = self._face(step, find) if find else None
+                expected = self._recovery.usual.at(self._expected(image, min(self._unseen, _COASTING)))
+                find, is_recovered = self._recovery.find(step, image, expected, self._unseen), True
+        step.searched, face = is_recovered, self._face(step, find, is_recovered) if find else None
         self._first.settle(face, step.stamp, is_held=find is not None)
         if find:
-            self._learn(step, image, find := self._anchored(find, box_of(face, step.frame) if face else None))
+            find = self._anchored(find, box_of(face, step.frame) if face else None)
+            self._velocity = 0j if is_recovered else self._speed(find.seen.box, step.elapsed)
+            self._learn(image, find)
         self._is_held = find is not None
         step.watch.lap("follow")
         return self._report(step, find, face) if find else None
@@ -101,10 +105,10 @@ class BoxTracker:
             return None
         return Find(seen, evidence, face) if step.verifier.judge_likeness(evidence).reason is None else None
 
-    def _face(self, step: Step, find: Find) -> Candidate | None:
+    def _face(self, step: Step, find: Find, is_recovered: bool) -> Candidate | None:
         if find.face:
             return find.face
-        face = self._first.resume(step, find.seen.box, at_once="expected" in find.evidence)
+        face = self._first.resume(step, find.seen.box, at_once=is_recovered)
         return face if face and self._first.is_the_object(face, find.seen, step.frame) else None
 
     def _anchored(self, find: Find, exact: Box | None) -> Find:
@@ -115,14 +119,13 @@ class BoxTracker:
         share = 0 if exact else _RECALL * (1 - _OUTVOTED * find.seen.segment.belief)
         return find.within(find.seen.box.towards(recalled, share))
 
-    def _learn(self, step: Step, image: np.ndarray, find: Find) -> None:
+    def _speed(self, box: Box, elapsed: float) -> complex:
+        """In pixels a second."""
+        measured = complex(box.x - self._box.x, box.y - self._box.y) / max(elapsed, _SHORTEST_STEP)
+        return self._velocity + _SPEED_RATE * min(elapsed / _SHORTEST_STEP, 1) * (measured - self._velocity)
+
+    def _learn(self, image: np.ndarray, find: Find) -> None:
         seen, recovery = find.seen, self._recovery
-        if "expected" in find.evidence:
-            self._velocity = 0j
-        else:
-            self._velocity += _SPEED_RATE * (
-                complex(seen.box.x - self._box.x, seen.box.y - self._box.y) / step.elapsed - self._velocity
-            )
         self._last, self._box, self._unseen, self._frames = seen, seen.box, 0.0, self._frames + 1
         trust = _trust(find)
         self._appearance.learn(seen, trust)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from mitd_ros.recognition.alignment import TEXTURED
+from mitd_ros.recognition.alignment import BOLD, OUTLIER_ZNCC, TEXTURED
 from mitd_ros.recognition.candidate import Candidate
 from mitd_ros.recognition.catalogue import Catalogue, LearntObject
 from mitd_ros.recognition.frame import UndistortedFrame
@@ -23,11 +23,13 @@ _FEATURES, _FEWEST_FEATURES = 400, 20  # more finds a lost box smaller, and take
 _TILE_TIME = 0.1  # seconds between the searches of two tiles, so that a large frame's rate is kept
 _PROVEN = 2  # frames in which it must have matched to be searched for, once it has had the chance
 _SURE = 0.8  # the agreement from which a whole template needs no second opinion
+_CHANGED = 0.2  # of the cells in its middle
 _RESUMED = 0.55  # that with which its corners are taken up again
 _MATCHED = 0.6  # a cell's ZNCC
 _EXPLAINED = 0.7  # the share of the object's cells that has to match; more gives up the corners under blur
 _ON_OBJECT = 0.5  # the share of the matching cells that has to be the object's rather than background
 _UNTURNED = 0.1  # the stretch up to which the object shows no more than it did
+_GAUGING = 3  # frames of a believed mask that show how the box was drawn on the object
 _MISFIT = (0.12, 0.15)  # by how much more than then it may lie beyond the corners, and differ from them
 _EAGER, _RETRY = 6, 10  # frames after a loss in which each is tried, and then one in so many
 
@@ -37,7 +39,12 @@ def box_of(face: Candidate, frame: UndistortedFrame) -> Box:
 
 
 def is_sure(face: Candidate) -> bool:
-    return face.alignment.descent.agreement > _SURE and face.alignment.is_whole
+    """Whether all of the box is there, its middle too: a small object may have left a loose box of background."""
+    cells = face.alignment.cells
+    middle = tuple(slice(length // 3, length - length // 3) for length in cells.zncc.shape)
+    bold = np.maximum(cells.template_contrast[middle], cells.frame_contrast[middle]) > BOLD
+    is_changed = np.count_nonzero(cells.zncc[middle][bold] < OUTLIER_ZNCC) > _CHANGED * np.count_nonzero(bold)
+    return face.alignment.descent.agreement > _SURE and face.alignment.is_whole and not is_changed
 
 
 class FirstView(FlatFollower):
@@ -46,7 +53,7 @@ class FirstView(FlatFollower):
         features = in_template(Sift().extract(self.picture, _FEATURES), whole(self.picture.shape))
         learnt = [LearntObject(self.model, [features])] * (len(features.descriptors) >= _FEWEST_FEATURES)
         self._catalogue, self._search, self._tiles = Catalogue.of(learnt), Search(), TileScheduler()
-        self._missed, self._misfit = 0, np.zeros(2)
+        self._missed, self._misfit, self._gauged = 0, np.zeros(2), 0.0
         self._matches = self._chances = 0
 
     def follow(self, step: Step) -> Candidate | None:
@@ -78,8 +85,8 @@ class FirstView(FlatFollower):
         box, is_whole = box_of(face, frame), is_sure(face)
         beyond = segment.belief * (1 - segment.box.shared(box) / segment.box.side**2)
         misfit = np.array([beyond, 0 if is_whole else segment.belief * (1 - segment.box.overlap(box))])
-        if stretch(self.first, alignment.corners) < _UNTURNED:
-            self._misfit = np.maximum(misfit, self._misfit)
+        if self._gauged < _GAUGING and stretch(self.first, alignment.corners) < _UNTURNED:
+            self._misfit, self._gauged = np.maximum(misfit, self._misfit), self._gauged + segment.belief
         if (misfit > self._misfit + _MISFIT).any():
             return False
         if is_whole:

@@ -41,9 +41,8 @@ class KeyView:
     @cached_property
     def patch(self) -> Patch:
         grey, mask = self._within_box
-        patch = Patch(0, make_template(grey.astype(np.uint8), (mask > 0.2).view(np.uint8) * 255), np.eye(3))
-        ObjectModel("", [patch])
-        return patch
+        template = make_template(grey.astype(np.uint8), (mask > 0.2).view(np.uint8) * 255)
+        return ObjectModel("", [Patch(0, template, np.eye(3))]).patches[0]
 
     def pattern(self, width: int, height: int) -> np.ndarray:
         """float32, with the object's mean grey in place of the background."""
@@ -55,21 +54,21 @@ class KeyView:
 class KeyViews:
     def __init__(self, first: Sighting) -> None:
         self._views = [KeyView(first.window, first.segment.mask, first.box)]
-        self._thumbnails, self._turn = _thumbnail(self._views[0])[None], 0
+        self._thumbnails = _thumbnail(self._views[0])[None]
 
     @property
     def newest(self) -> KeyView:
         return self._views[-1]
 
-    def next(self) -> KeyView:
-        """The newest, the first, and then the others from new to old; and so on."""
-        order, self._turn = [self.newest, *self._views[:-1][:1], *self._views[-2:0:-1]], self._turn + 1
-        return order[(self._turn - 1) % len(order)]
+    @property
+    def by_promise(self) -> list[KeyView]:
+        """The newest, the first, and then the others from new to old."""
+        return [self.newest, *self._views[:-1][:1], *self._views[-2:0:-1]]
 
     def recall(self, seen: Sighting, may_keep: bool) -> Box | None:
         """The box that a key view of this side gives it. If there is none, this may become one."""
         view = KeyView(seen.window, seen.segment.mask, seen.box)
-        own, self._turn = _thumbnail(view), 0
+        own = _thumbnail(view)
         likeness = (self._thumbnails @ own).tolist()
         best = max(range(len(likeness)), key=lambda at: likeness[at] - _SENIORITY * at / len(likeness))
         if likeness[best] > _SIMILAR:

@@ -27,6 +27,7 @@ _MOST_NEIGHBOURS = 3
 _DISTINCT = 2.5  # log odds by which the object must beat a neighbour that is not accounted for
 _SAME = 0.5  # sides between two boxes of one thing
 _NEAR = (0.3, 2.5)  # sides from its expected place, over which that ceases to speak for a sighting
+_IN_PLACE = 0.5  # of that, from which a missing neighbour does not matter
 _FORGETTING = 0.5  # seconds after which that place counts half
 _UNCOVERED = 0.75  # of its usual size, that it is taken to have while it comes out from cover
 _RESIZED = 0.5  # the log of a change of size that is no surprise
@@ -60,17 +61,26 @@ class Recovery:
         self.usual = appearance.first.box
         """A box of the object's usual size, which a moment's cover does not shrink."""
         self._neighbours: list[_Neighbour] = []
-        self._turn = 0
+        self._turn = self._watches = 0
 
     def move_neighbours(self, right: float, down: float) -> None:
-        """With the background."""
+        """With the background, in a frame that shows the object."""
         self._neighbours = [_Neighbour(box.moved(right, down), odds) for box, odds in self._neighbours]
+        self._turn = 0
+
+    def rescale(self, scaling: np.ndarray) -> None:
+        """For frames of another size."""
+        self.usual = self.usual.through(scaling)
+        self._neighbours = [_Neighbour(box.through(scaling), odds) for box, odds in self._neighbours]
 
     def watch(self, image: np.ndarray, own: Box) -> None:
         """While the object is held: note what else could pass for it."""
-        survey, boxes = self._survey(image, own), [neighbour.box for neighbour in self._neighbours]
-        by_looks = survey.by_looks(self.views.newest, 1, [own, *boxes])
-        boxes += [*survey.by_colour(self._appearance.segmenter.colours, [own, *boxes], 1), *filter(None, [by_looks])]
+        near, boxes = Survey(image, own, 0), [neighbour.box for neighbour in self._neighbours]
+        for survey in [near] if near.is_whole else [near, Survey(image, own, 2 * self._watches + 1)]:
+            by_looks = survey.by_looks(self.views.newest, 1, [own, *boxes])
+            boxes += survey.by_colour(self._appearance.segmenter.colours, [own, *boxes], 1)
+            boxes += filter(None, [by_looks])
+        self._watches += 1
         self._neighbours = []
         for find in sorted((self._examine(image, box) for box in boxes), key=lambda find: -find.odds):
             is_known = any(find.seen.box.distance(other.box) < _SAME for other in self._neighbours)
@@ -96,21 +106,21 @@ class Recovery:
     def _finds(self, step: Step, image: np.ndarray, expected: Box) -> Iterator[Find]:
         """The cheapest first: where it is expected, by colour, by a key view, and by the first view's features."""
         yield self._examine(image, expected)
-        survey = self._survey(image, expected)
-        avoided, rank = [neighbour.box for neighbour in self._neighbours], _RANKS[self._turn % len(_RANKS)]
-        for box in survey.by_colour(self._appearance.segmenter.colours, avoided, rank)[-1:]:
+        survey, self._turn = Survey(image, expected, self._turn), self._turn + 1
+        avoided, views = [neighbour.box for neighbour in self._neighbours], self.views.by_promise
+        for box in survey.by_colour(self._appearance.segmenter.colours, avoided, _RANKS[survey.visit % len(_RANKS)])[
+            -1:
+        ]:
             yield self._examine(image, box)
-        view = self.views.next()
-        place = survey.by_looks(view, 1 if self._turn % 3 else expected.side / view.box.side, avoided)
+        sweep, view = survey.visit // len(views), views[survey.visit % len(views)]
+        place = survey.by_looks(view, expected.side / view.box.side if sweep % 2 else 1, avoided)
         if place and (face := align_near(view.patch, UndistortedFrame(image), place.corners, step.verifier, SCANNED)):
             yield self._at_face(image, face, Box.around(face.alignment.corners))
         step.watch.lap("follow")
         for face in self._first.search(step):
-            yield self._at_face(image, face, box_of(face, step.frame))._replace(face=face)
-
-    def _survey(self, image: np.ndarray, box: Box) -> Survey:
-        self._turn += 1
-        return Survey(image, box, self._turn)
+            find = self._at_face(image, face, box_of(face, step.frame))
+            if self._first.is_the_object(face, find.seen, step.frame):
+                yield find._replace(face=face)
 
     def _examine(self, image: np.ndarray, box: Box) -> Find:
         seen = self._appearance.look(image, box)
@@ -127,13 +137,14 @@ class Recovery:
         """Also if one that is as like the object is not at its place, and so may have come here."""
         for index, neighbour in enumerate(self._neighbours):
             is_there = neighbour.box.distance(find.seen.box) < 2 * _SAME
-            if neighbour.odds + _DISTINCT * (1 + 2 * is_there) > find.odds:
+            if neighbour.odds + _DISTINCT * (1 + is_there) > find.odds:
                 again = self._examine(image, neighbour.box)
                 if again.odds < neighbour.odds - _DISTINCT:
-                    if find.evidence["expected"] < _SAME:
+                    if find.evidence["expected"] < _IN_PLACE:
                         return True
                     continue
-                self._neighbours[index] = neighbour._replace(box=again.seen.box)
+                if again.odds < neighbour.odds + _DISTINCT:
+                    self._neighbours[index] = neighbour._replace(box=again.seen.box)
                 if again.seen.box.distance(find.seen.box) < _SAME:
                     return True
         return False

@@ -35,7 +35,7 @@ _LEAST_FILL = 0.2  # from which a mask begins to be believed
 _STILL = 0.2  # the change below which nothing new is to be learnt of the outline, and a box stays as it was drawn
 _IMPURE = 0.28  # colours alone outline an object if less of them than this is shared with the surroundings
 _FREE = 0.012  # what may move with the object clear of its box, over what does within it
-_DOUBT = 0.006  # of that, before anything has moved
+_HELD_AT_FIRST = 0.006  # of that, before anything has moved
 _SPILL = 0.3  # how far the mask of an object that is not free is believed beyond its box
 _OWN_RATE = 0.06  # a frame's share in its colours; more keeps up with a turn, and takes on cover sooner
 _SURROUNDINGS_RATE = 0.1
@@ -70,7 +70,7 @@ class Segmenter:
     @property
     def freedom(self) -> float:
         """1 for an object that moves alone; 0 for one that is held, or part of something larger."""
-        return 1 - ramp((self._outer + _DOUBT) / (self._inner + 0.1), _FREE, 2.5 * _FREE)
+        return 1 - ramp((self._outer + _HELD_AT_FIRST) / (self._inner + 0.1), _FREE, 2.5 * _FREE)
 
     def segment(self, window: Window, bins: np.ndarray, chances: np.ndarray, box: Box, flow: Flow) -> Segment:
         edges, view, freedom, purity = window.edges(box), window.in_view, self.freedom, self.colours.purity

@@ -16,7 +16,7 @@ _SCALES = (0.6, 1.0, 1.6)
 
 
 class Survey:
-    """Of the whole frame or, if the object is small in it, of one part: by `turn`, that round the box or each other."""
+    """Of the whole frame or, if the object is small, of a part: in even turns that round the box, in odd another."""
 
     def __init__(self, image: np.ndarray, box: Box, turn: int) -> None:
         frame, self._box = np.array(image.shape[1::-1]), box
@@ -24,7 +24,11 @@ class Survey:
         size = np.minimum(np.ceil(frame / self._step), _LARGEST)
         slack = np.maximum(frame - size * self._step, 0)
         across, down = (np.ceil(slack / ((size - 2 * _OBJECT).clip(1) * self._step)).astype(int) + 1).tolist()
-        part = np.array([turn // 2 % across / max(across - 1, 1), turn // 2 // across % down / max(down - 1, 1)])
+        self.is_whole = across * down == 1
+        sweep, index = divmod(turn // 2, across * down)
+        self.visit = turn if self.is_whole else sweep if turn % 2 else turn // 2
+        """How many earlier turns were of the same part."""
+        part = np.array([index % across / max(across - 1, 1), index // across / max(down - 1, 1)])
         self._origin = slack * part if turn % 2 else np.clip(box[:2] - size * self._step / 2, 0, slack)
         x, y = (self._origin + size * self._step / 2 - 0.5).tolist()
         self._pixels = resampled(image, Box(x, y, *(size * self._step).tolist()), int(size[0]), int(size[1]))

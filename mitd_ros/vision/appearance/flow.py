@@ -11,7 +11,7 @@ from mitd_ros.vision.appearance.window import SIDE, Edges, Window, halved, smoot
 from mitd_ros.vision.geometry.box import Box
 from mitd_ros.vision.simd.jit import kernel
 
-_STIFFNESS = 300.0  # less lets a few edges shear a motion
+_SHAPE_PRIOR = 300.0  # less lets a few edges shear a motion
 _JOLT = 4  # cells of two pixels by which the background may miss its expected place: a third of the object
 _FAINT = 5  # grey levels added to an object's contrast
 
@@ -48,11 +48,11 @@ def _within(mask: np.ndarray, edges: Edges) -> np.ndarray:
 
 @kernel
 def _fit_object(
-    before: np.ndarray, after: np.ndarray, weights: np.ndarray, motion: np.ndarray, stiffness: float
+    before: np.ndarray, after: np.ndarray, weights: np.ndarray, motion: np.ndarray, shape_prior: float
 ) -> None:
     """On the fine greys, for a motion in the window's pixels."""
     motion[0, 2], motion[1, 2] = 2 * motion[0, 2], 2 * motion[1, 2]
-    fit_motion(before, after, weights, motion, stiffness)
+    fit_motion(before, after, weights, motion, shape_prior)
     motion[0, 2], motion[1, 2] = motion[0, 2] / 2, motion[1, 2] / 2
 
 
@@ -67,7 +67,7 @@ def _fit_ground(before: np.ndarray, after: np.ndarray, mask: np.ndarray, view: E
     expected = carried(planes, motion, 0.5)
     right, down = best_shift(expected[0], halved(after), expected[1], _JOLT)
     motion[0, 2], motion[1, 2] = motion[0, 2] + 2 * right, motion[1, 2] + 2 * down
-    fit_motion(before, after, planes[1], motion, _STIFFNESS)
+    fit_motion(before, after, planes[1], motion, _SHAPE_PRIOR)
 
 
 @kernel
@@ -140,7 +140,7 @@ def flow_between(
     """Of an object that had this `mask` and `box`, and is now about at `near`. `ground` is the expected one."""
     still, own = _motion(before, box, after, box.moved(*ground)), _motion(before, box, after, box.at(near))
     _fit_ground(before.grey, after.grey, mask, before.in_view, still)
-    _fit_object(before.fine, after.fine, _within(mask, before.edges(box)), own, _STIFFNESS)
+    _fit_object(before.fine, after.fine, _within(mask, before.edges(box)), own, _SHAPE_PRIOR)
     layers = _layers(_soft(before.grey, before.colours, mask), _soft(after.grey, after.colours, mask), still, own)
     behind, now = _moved(before, box, after, still), _moved(before, box, after, own)
     travel = math.hypot((now.x - behind.x) / after.across, (now.y - behind.y) / after.down)
@@ -151,8 +151,8 @@ def flow_between(
 def _register(
     before: tuple[np.ndarray, np.ndarray], after: tuple[np.ndarray, np.ndarray], own: np.ndarray, motion: np.ndarray
 ) -> float:
-    fit_motion(before[0], after[0], halved(own), motion, _STIFFNESS / 10)
-    _fit_object(before[1], after[1], own, motion, _STIFFNESS / 10)
+    fit_motion(before[0], after[0], halved(own), motion, _SHAPE_PRIOR / 10)
+    _fit_object(before[1], after[1], own, motion, _SHAPE_PRIOR / 10)
     planes = np.empty((2, SIDE, SIDE), np.float32)
     for y in range(SIDE):
         for x in range(SIDE):

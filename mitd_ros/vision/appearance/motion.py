@@ -71,11 +71,11 @@ def _weighted(rows: np.ndarray, count: int, first: int, second: int) -> float:
 
 @kernel
 def fit_motion(
-    before: np.ndarray, after: np.ndarray, weights: np.ndarray, motion: np.ndarray, stiffness: float
+    before: np.ndarray, after: np.ndarray, weights: np.ndarray, motion: np.ndarray, shape_prior: float
 ) -> None:
     """Improve `motion` in place, on the pixels with weight. `weights` has half the pictures' resolution.
 
-    `stiffness` is what a change of shape costs, beside the pixels' gradients.
+    `shape_prior` is what a change of shape costs, beside the pixels' gradients.
     """
     rows, change = np.empty((_TRUST + 1, weights.size + 16), np.float32), np.zeros(_UNKNOWNS)
     count, hessian, gradient = _take_edges(before, weights, rows), np.empty((_UNKNOWNS, _UNKNOWNS)), np.empty(_UNKNOWNS)
@@ -84,7 +84,7 @@ def fit_motion(
         for i in range(_UNKNOWNS):
             for j in range(i + 1):
                 hessian[i, j] = _weighted(rows, count, i, j)
-            prior = 100 * (1.0 if i in (2, 5) else 0.1 if i == 7 else 1000.0 if i == _GREY else stiffness)
+            prior = 100 * (1.0 if i in (2, 5) else 0.1 if i == 7 else 1000.0 if i == _GREY else shape_prior)
             hessian[i, i], gradient[i] = hessian[i, i] + prior, _weighted(rows, count, i, _ERROR) - prior * change[i]
         if not solve_spd(hessian, gradient, _UNKNOWNS):
             return

@@ -37,6 +37,10 @@ class Box(NamedTuple):
         """About its centre."""
         return Box(self.x, self.y, self.width * across, self.height * down)
 
+    def through(self, scaling: np.ndarray) -> "Box":
+        """After a (3, 3) map that only scales and shifts."""
+        return Box.around(self.corners @ scaling[:2, :2] + scaling[:2, 2])
+
     def at(self, other: "Box") -> "Box":
         return Box(other.x, other.y, self.width, self.height)
 
