@@ -1,14 +1,17 @@
 """The box as it was drawn, which gives corners to a fraction of a pixel for as long as it is the object."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from mitd_ros.recognition.alignment import BOLD, OUTLIER_ZNCC, TEXTURED
 from mitd_ros.recognition.candidate import Candidate
 from mitd_ros.recognition.catalogue import Catalogue, LearntObject
-from mitd_ros.recognition.frame import UndistortedFrame
+from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
+from mitd_ros.recognition.reporting import corner_covariance
 from mitd_ros.recognition.search import Search
-from mitd_ros.recognition.tiles import tiles_of
+from mitd_ros.recognition.tiles import Tile, tiles_of
 from mitd_ros.tracking.following import align_near
 from mitd_ros.tracking.lock.appearance import Sighting
 from mitd_ros.tracking.lock.flat import FlatFollower, stretch
@@ -27,10 +30,14 @@ _CHANGED = 0.2  # of the cells in its middle
 _RESUMED = 0.55  # that with which its corners are taken up again
 _MATCHED = 0.6  # a cell's ZNCC
 _EXPLAINED = 0.7  # the share of the object's cells that has to match; more gives up the corners under blur
+_PRINT_ZNCC, _UNCOVERED = 0.93, 0.4  # where what matches is as exact as flat print, the rest may be cover
 _ON_OBJECT = 0.5  # the share of the matching cells that has to be the object's rather than background
+_VAGUE = (0.6, 0.012)  # pixels, and sides; the corners round a plain ball, which could turn any way, are less certain
 _UNTURNED = 0.1  # the stretch up to which the object shows no more than it did
 _GAUGING = 3  # frames of a believed mask that show how the box was drawn on the object
 _MISFIT = (0.12, 0.15)  # by how much more than then it may lie beyond the corners, and differ from them
+_SEARCHES = (1, 10, 30)  # frames after a loss in which its features are looked for in the box
+_THERE = 0.5  # sides from that
 _EAGER, _RETRY = 6, 10  # frames after a loss in which each is tried, and then one in so many
 
 
@@ -61,20 +68,32 @@ class FirstView(FlatFollower):
         return self.expected(step.frame, step.stamp, step.verifier) if self.track.held else None
 
     def resume(self, step: Step, box: Box, *, at_once: bool) -> Candidate | None:
-        """In the object's box, now and then: as it last was, or as it was drawn."""
+        """In the object's box, now and then: as it last was or as it was drawn; if it has mostly been flat, at any angle."""
         self._missed = 1 if at_once else self._missed + 1
         if self._missed > _EAGER and self._missed % _RETRY:
             return None
         shape = self.corners if self._missed % (2 * _RETRY) else self.first
         corners = self.placed(shape, Box.around(step.frame.undistort(box.corners)))
         face = align_near(self.track.patch, step.frame, corners, step.verifier)
-        return face if face and face.alignment.descent.agreement > _RESUMED else None
+        if face and face.alignment.descent.agreement > _RESUMED:
+            return face
+        if self._missed not in _SEARCHES or 2 * self._matches < self._chances:
+            return None
+        around = Box.around(step.frame.undistort(box.corners)).scaled(1.2, 1.2).corners[::2]
+        (left, top), (right, bottom) = around.clip(0, step.frame.shape[::-1]).astype(int).tolist()
+        finds = self._found_in(
+            step, [Tile(0, left, top, right, bottom)] * (min(right - left, bottom - top) >= SMALLEST)
+        )
+        return next((face for face in finds if box_of(face, step.frame).distance(box) < _THERE), None)
 
     def search(self, step: Step) -> list[Candidate]:
         """By its features, at any size and angle. A whole frame takes `search_period`, or longer if it is large."""
         period = max(step.settings.search_period, _TILE_TIME * (len(tiles_of(*step.frame.shape)) - 1))
-        is_worth_it = self._catalogue.patches and self._matches >= min(self._chances, _PROVEN)
-        if not is_worth_it or not (tiles := self._tiles.due(step.frame.shape, step.elapsed, period)):
+        is_worth_it = self._matches >= min(self._chances, _PROVEN)
+        return self._found_in(step, self._tiles.due(step.frame.shape, step.elapsed, period) if is_worth_it else [])
+
+    def _found_in(self, step: Step, tiles: Sequence[Tile]) -> list[Candidate]:
+        if not tiles:
             return []
         found = self._search.candidates(self._catalogue, step.frame, step.settings, step.watch, tiles=tiles)
         return [candidate for candidate in found if candidate.is_accepted]
@@ -83,11 +102,17 @@ class FirstView(FlatFollower):
         """Rather than the background that was in the box, one face of a solid that turns, or a chance fit."""
         alignment, segment = face.alignment, seen.segment
         box, is_whole = box_of(face, frame), is_sure(face)
-        beyond = segment.belief * (1 - segment.box.shared(box) / segment.box.side**2)
-        misfit = np.array([beyond, 0 if is_whole else segment.belief * (1 - segment.box.overlap(box))])
-        if self._gauged < _GAUGING and stretch(self.first, alignment.corners) < _UNTURNED:
+        if corner_covariance(alignment).diagonal().max() > max(_VAGUE[0], _VAGUE[1] * box.side) ** 2:
+            return False
+        is_exact, is_turned = (
+            alignment.similarity.inlier_zncc > _PRINT_ZNCC,
+            stretch(self.first, alignment.corners) > _UNTURNED,
+        )
+        beyond = 1 - segment.box.shared(box) / segment.box.side**2
+        misfit = segment.belief * np.array([beyond, 0 if is_whole or is_exact else 1 - segment.box.overlap(box)])
+        if self._gauged < _GAUGING and not is_turned:
             self._misfit, self._gauged = np.maximum(misfit, self._misfit), self._gauged + segment.belief
-        if (misfit > self._misfit + _MISFIT).any():
+        if (is_turned or not is_exact) and (misfit > self._misfit + _MISFIT).any():
             return False
         if is_whole:
             return True
@@ -99,8 +124,9 @@ class FirstView(FlatFollower):
         )
         own = cv2.warpPerspective(segment.mask, onto, cells.zncc.shape[::-1], flags=flags)
         textured = (cells.template_contrast > TEXTURED) & (cells.frame_contrast > 0)
+        explained = _UNCOVERED if is_exact else _EXPLAINED
         matched = textured & (cells.zncc > _MATCHED)
-        return bool(own[matched].sum() > max(_ON_OBJECT * matched.sum(), _EXPLAINED * own[textured].sum()))
+        return bool(own[matched].sum() > max(_ON_OBJECT * matched.sum(), explained * own[textured].sum()))
 
     def settle(self, face: Candidate | None, stamp: float, is_held: bool) -> None:
         """With the corners that this frame gives, if any, and whether it shows the object at all."""

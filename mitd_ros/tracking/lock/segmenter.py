@@ -24,6 +24,7 @@ _WEIGHTS = layers.Weights(
     outside=3.0,
 )
 _FREE_MOTION = 1.2  # more for motion with a free object; a hand would move with it too
+_CAMOUFLAGED = 10.0  # more for any change, where nothing else tells a free object; a shadow then counts too
 _LASTING = 0.5  # more for what was the object's, if it stays in its place
 _IN_PLACE = 0.7  # pixels of the window a frame, up to which it does
 _NEUTRAL = 0.4  # how far the neutral chance falls below a half where the object has no colours of its own
@@ -78,6 +79,7 @@ class Segmenter:
         weights = _WEIGHTS._replace(
             neutral=_WEIGHTS.neutral - _NEUTRAL * (1 - purity),
             with_object=_WEIGHTS.with_object + _FREE_MOTION * freedom,
+            stirring=_WEIGHTS.stirring + _CAMOUFLAGED * freedom * (1 - ramp(purity, 0.3, 0.6)),
             before=_WEIGHTS.before + _LASTING * permanence,
             permanence=permanence,
         )
