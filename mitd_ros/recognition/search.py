@@ -17,7 +17,7 @@ from mitd_ros.recognition.identification import identify
 from mitd_ros.recognition.model import ObjectModel, Patch
 from mitd_ros.recognition.stopwatch import Stopwatch
 from mitd_ros.recognition.suppression import refutation
-from mitd_ros.recognition.tiles import Tile, tiles_of
+from mitd_ros.recognition.tiles import USUAL_PIXELS, Tile, tiles_of
 from mitd_ros.recognition.verifier import SEARCHED, Verifier
 from mitd_ros.settings import Settings
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule
@@ -29,6 +29,8 @@ from mitd_ros.vision.retrieval.inverted_file import InvertedFile
 
 _FAILURE = 150  # cells that a failed hypothesis counts for at least
 _DEAREST = 900  # and at most, so that a building's other planes and views get their turn
+# The powers of a large frame's area with which its budgets grow: more pixels mostly show the same things larger.
+_FEATURE_GROWTH, _FAILURE_GROWTH = 0.85, 0.65
 _QUEUE = 20  # hypotheses that are looked at, per failure allowed
 _RIVAL_INLIERS = 5  # with which another patch is tried on pixels that are already explained
 _REPEAT = 0.5  # the overlap from which a find of the same object counts as a failure
@@ -46,6 +48,11 @@ def schedule_for(inliers: int) -> AlignmentSchedule:
     return next(schedule for least, schedule in _SCHEDULES if inliers >= least)
 
 
+def _thinning(pixels: Pyramid, growth: float) -> float:
+    """Of a budget for each usual frame's worth of pixels."""
+    return max(pixels.level(0).size / USUAL_PIXELS, 1) ** (growth - 1)
+
+
 class Search:
     """Holds scratch space and worker threads, so it serves one caller at a time."""
 
@@ -56,7 +63,8 @@ class Search:
     def hypotheses(
         self, index: InvertedFile, pixels: Pyramid, tiles: Sequence[Tile], settings: Settings, watch: Stopwatch
     ) -> Hypotheses:
-        parts = self._map(lambda tile: tile.features(pixels, self._sift(), settings.features), tiles, settings.threads)
+        density = round(settings.features * _thinning(pixels, _FEATURE_GROWTH))
+        parts = self._map(lambda tile: tile.features(pixels, self._sift(), density), tiles, settings.threads)
         features = Features.join(parts)
         watch.lap("features")
         found = self._map(index.nearest, np.array_split(features.descriptors, settings.threads), settings.threads)
@@ -80,7 +88,8 @@ class Search:
         if catalogue.index is None or not catalogue.patches:
             return []
         tiles = tiles or tiles_of(*frame.shape)
-        failures = round(settings.candidates * max(1, sum(tile.share for tile in tiles)))
+        share = sum(tile.share for tile in tiles) * _thinning(frame.pyramid, _FAILURE_GROWTH)
+        failures = round(settings.candidates * max(1, share))
         hypotheses = self.hypotheses(catalogue.index, frame.pyramid, tiles, settings, watch)
         queue = _Queue(catalogue, hypotheses.take(slice(_QUEUE * failures)), only)
         candidates = _verify_in_turn(queue, frame, Verifier(settings.min_score), held, failures * _FAILURE)

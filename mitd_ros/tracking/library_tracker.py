@@ -17,6 +17,7 @@ from mitd_ros.tracking.association import associate
 from mitd_ros.tracking.following import follow, refined
 from mitd_ros.tracking.identity import Identity
 from mitd_ros.tracking.step import Step
+from mitd_ros.tracking.stillness import Stillness
 from mitd_ros.tracking.tile_scheduler import TileScheduler
 from mitd_ros.tracking.track import Track
 
@@ -27,12 +28,14 @@ class LibraryTracker:
     def __init__(self, ids: Iterator[int]) -> None:
         self.tracks: list[Track] = []
         self._ids, self._search, self._scheduler = ids, Search(), TileScheduler()
+        self._stillness = Stillness()
 
     def reset(self) -> None:
         self.tracks, self._scheduler = [], TileScheduler()
+        self._stillness.forget()
 
     def update(self, step: Step, catalogue: Catalogue, only: ObjectModel | None = None) -> dict[Track, Instance]:
-        """Search the whole frame if nothing is held or a track has gone or come back, else the tiles that are due."""
+        """Search all of a changed frame without tracks, or if one has gone or come back; else the tiles that are due."""
         self.tracks = [
             track
             for track in self.tracks
@@ -43,6 +46,10 @@ class LibraryTracker:
         followed = dict(self._follow(step))
         step.watch.lap("follow")
         is_steady = bool(followed) and set(followed.values()) == {track for track in self.tracks if track.held}
+        if any(track.held for track in self.tracks) or followed or min(step.frame.shape) < SMALLEST:
+            self._stillness.forget()
+        else:
+            is_steady = self._stillness.is_unchanged(step.frame, catalogue, only, step.settings)
         tiles = self._scheduler.due(step.frame.shape, step.elapsed, step.settings.search_period if is_steady else 0)
         found: list[Candidate] = []
         followed = dict(self._identify(followed, catalogue, step))

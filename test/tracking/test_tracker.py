@@ -229,3 +229,12 @@ def test_the_side_with_a_size_is_reported_when_two_are_in_view(tmp_path):
     for stamp in (0, 0.3, 0.6):
         (found,) = tracker.update(frame, stamp, Camera(DEMO_K))
         assert (found.view, found.pose is not None) == (0, True)
+
+
+def test_a_still_empty_scene_is_searched_only_now_and_then_and_a_newcomer_at_once(shelf):
+    tracker, searches = Tracker(shelf), 0
+    for index in range(30):
+        assert tracker.update(scene(seed=index, light=0)[0], index / 30) == []
+        searches += tracker.searched
+    assert 3 <= searches <= 5
+    assert len(tracker.update(scene(("coffee", {"size": 80}), light=0)[0], 1.0)) == 1
