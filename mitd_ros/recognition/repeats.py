@@ -22,6 +22,7 @@ _SLACK = 0.15  # by which a repeat may fit a frame better than it fits its own t
 _SOLID_SLACK = 0.45  # the same of a solid, whose keyframe also has faces that the frame may not show
 _MOST_MOVES = 8
 _PARTLY = 0.5  # the agreement below which a solid counts as partly hidden
+_UNIQUE = 0.8  # and that which no face reaches at the opposite of its true tilt, since the other faces disagree
 _AS_MUCH, _AS_WELL = 0.93, 0.84  # of significance and of agreement; the same print in another keyframe varies by this
 
 
@@ -83,7 +84,7 @@ def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignmen
     for _ in range(_MOST_MOVES):
         least = alignment.descent.agreement - (_SLACK if alignment.pose is None else _SOLID_SLACK)
         moves = [repeat.warp for repeat in alignment.patch.repeats if repeat.agreement > least]
-        if _is_partly_seen(alignment):
+        if alignment.pose is not None and alignment.descent.agreement < _UNIQUE:
             moves.append(reversal(alignment))
         moved = (realign(alignment, frame, FROM_NEARBY, move) for move in moves)
         others = [other for other in (*moved, *passed) if other and not other.coincides(alignment)]

@@ -35,7 +35,7 @@ class LibraryTracker:
         self._stillness.forget()
 
     def update(self, step: Step, catalogue: Catalogue, only: ObjectModel | None = None) -> dict[Track, Instance]:
-        """Search all of a changed frame without tracks, or if one has gone or come back; else the tiles that are due."""
+        """Search all of a changed frame without tracks, or if one has gone or come; else the tiles that are due."""
         self.tracks = [
             track
             for track in self.tracks

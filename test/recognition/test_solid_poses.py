@@ -11,7 +11,8 @@ from staging import PICTURES
 from mitd_ros import Camera, Detector, Library, Tracker
 from mitd_ros.enrollment.solids.meshes.packages import carton_mesh
 from mitd_ros.enrollment.solids.meshes.rendering import render
-from mitd_ros.media.scenes import backdrop
+from mitd_ros.media.scenes import DEMO_K, backdrop, expose
+from mitd_ros.media.solid_scenes import CARTON_SIZE, carton_faces, paste_carton, turned_pose
 from mitd_ros.recognition.aligning import realign
 from mitd_ros.recognition.alignment import FROM_NEARBY
 from mitd_ros.recognition.frame import UndistortedFrame
@@ -159,3 +160,13 @@ def test_the_id_and_the_pose_carry_on_through_a_full_turn(library, camera):
     assert len({found.track_id for (found,) in frames}) == 1
     if camera:
         assert np.less([error(one.pose, truth) for (one,), truth in zip(frames, truths, strict=True)], (1, 0.004)).all()
+
+
+def test_a_far_face_is_not_taken_for_its_opposite_tilt(tmp_path):
+    library, (width, height, depth), rng = Library(tmp_path), CARTON_SIZE, np.random.default_rng(0)
+    library.enroll_carton("carton", carton_faces(), width=width, height=height, depth=depth)
+    for turn, tip in product((-20, 20, 160, 200), (8, 14, 20)):
+        truth = turned_pose(turn, tip=tip, position=(0, -0.03, 1.1))
+        frame = expose(paste_carton(carton_faces(), truth, backdrop("gravel")), rng)
+        (found,) = Detector(library).detect(frame, Camera(DEMO_K))
+        assert np.linalg.norm(pose_difference(found.pose, truth)[3:]) < 0.1

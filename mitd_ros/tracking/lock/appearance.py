@@ -67,15 +67,20 @@ class Appearance:
     def __init__(self, image: np.ndarray, box: Box) -> None:
         window = Window(image, box)
         self.segmenter, spectrum = Segmenter(window, box, has_colour(image)), described(window)
-        self._filter = CorrelationFilter(spectrum, self.segmenter.first.mask, window.local(box))
+        self.filter = CorrelationFilter(spectrum, self.segmenter.first.mask, window.local(box))
         self._peak, self._contrast, self._frames = _FIRST_PEAK, self._first_contrast(window, box), 1
         self.first = Sighting(window, spectrum, NO_FLOW, self.segmenter.first, box, self._peak, self._contrast)
 
-    def look(self, image: np.ndarray, around: Box, last: Sighting | None = None) -> Sighting:
-        """With the sighting of the frame before, motion helps to tell the object from its background."""
+    def look(
+        self, image: np.ndarray, around: Box, last: Sighting | None = None, by: CorrelationFilter | None = None
+    ) -> Sighting:
+        """With the sighting of the frame before, motion helps to tell the object from its background.
+
+        `by` is an earlier filter to use in place of the present one.
+        """
         window = Window(image, around)
         (bins, chances), spectrum = self.segmenter.colours.look_up(window.colours), described(window)
-        found, peak = self._filter.locate(spectrum, chances, window.local(around))
+        found, peak = (by or self.filter).locate(spectrum, chances, window.local(around))
         box, flow = window.in_frame(found), NO_FLOW
         if last:
             flow_to = partial(flow_between, last.window, last.segment.mask, last.box, last.flow.ground, window)
@@ -116,7 +121,7 @@ class Appearance:
         if not trust:
             return
         rate, mean_rate = max(_FILTER_RATE, min(_YOUNG * youth, 1)), max(_MEAN_RATE, youth / 2)
-        self._filter.learn(seen.spectrum, seen.segment.mask, window.local(seen.box), trust * rate, trust * mean_rate)
+        self.filter.learn(seen.spectrum, seen.segment.mask, window.local(seen.box), trust * rate, trust * mean_rate)
         self._peak += _USUAL_RATE * trust * (seen.peak - self._peak)
         self._contrast += _USUAL_RATE * trust * (seen.contrast - self._contrast)
 

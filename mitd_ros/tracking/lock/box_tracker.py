@@ -69,10 +69,11 @@ class BoxTracker:
         self._unseen += step.elapsed
         is_cut = self._frames and (step.is_rewound or step.elapsed > _CUT)
         if min(image.shape[:2]) >= SMALLEST:
-            find = self._follow(step, image) if self._is_held and not is_cut else None
+            is_followed = self._is_held and not is_cut
+            find = self._follow(step, image) if is_followed else None
             if not find:
                 expected = self._recovery.usual.at(self._expected(image, min(self._unseen, _COASTING)))
-                find, is_recovered = self._recovery.find(step, image, expected, self._unseen), True
+                find, is_recovered = self._recovery.find(step, image, expected, self._unseen, is_followed), True
         step.searched, face = is_recovered, self._face(step, find, is_recovered) if find else None
         self._first.settle(face, step.stamp, is_held=find is not None)
         if find:
@@ -114,7 +115,9 @@ class BoxTracker:
     def _anchored(self, find: Find, exact: Box | None) -> Find:
         """With its box where the first view puts it, or nearer to where a key view does."""
         find = find.within(exact) if exact else find
-        if self._frames % _KEY_FRAMES or not (recalled := self._recovery.views.recall(find.seen, _trust(find) == 1)):
+        if self._frames % _KEY_FRAMES:
+            return find
+        if not (recalled := self._recovery.views.recall(find.seen, self._appearance.filter, _trust(find) == 1)):
             return find
         share = 0 if exact else _RECALL * (1 - _OUTVOTED * find.seen.segment.belief)
         return find.within(find.seen.box.towards(recalled, share))

@@ -68,7 +68,7 @@ class FirstView(FlatFollower):
         return self.expected(step.frame, step.stamp, step.verifier) if self.track.held else None
 
     def resume(self, step: Step, box: Box, *, at_once: bool) -> Candidate | None:
-        """In the object's box, now and then: as it last was or as it was drawn; if it has mostly been flat, at any angle."""
+        """In the object's box, now and then: as it last was, as it was drawn, or if it is flat at any angle."""
         self._missed = 1 if at_once else self._missed + 1
         if self._missed > _EAGER and self._missed % _RETRY:
             return None

@@ -1,6 +1,7 @@
 """The sides from which the object has been seen. They find it again, and keep its box from drifting."""
 
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 from mitd_ros.recognition.model import ObjectModel, Patch
 from mitd_ros.tracking.lock.appearance import Sighting
 from mitd_ros.vision.alignment.template import make_template
+from mitd_ros.vision.appearance.correlation import CorrelationFilter
 from mitd_ros.vision.appearance.flow import registered
 from mitd_ros.vision.appearance.layers import thumbnail
 from mitd_ros.vision.appearance.window import SIDE, Window
@@ -28,6 +30,8 @@ class KeyView:
     mask: np.ndarray
     """Of the window."""
     box: Box
+    filter: CorrelationFilter
+    """As it was then."""
 
     @cached_property
     def _within_box(self) -> tuple[np.ndarray, np.ndarray]:
@@ -52,8 +56,8 @@ class KeyView:
 
 
 class KeyViews:
-    def __init__(self, first: Sighting) -> None:
-        self._views = [KeyView(first.window, first.segment.mask, first.box)]
+    def __init__(self, first: Sighting, filter: CorrelationFilter) -> None:
+        self._views = [KeyView(first.window, first.segment.mask, first.box, deepcopy(filter))]
         self._thumbnails = _thumbnail(self._views[0])[None]
 
     @property
@@ -65,9 +69,9 @@ class KeyViews:
         """The newest, the first, and then the others from new to old."""
         return [self.newest, *self._views[:-1][:1], *self._views[-2:0:-1]]
 
-    def recall(self, seen: Sighting, may_keep: bool) -> Box | None:
+    def recall(self, seen: Sighting, filter: CorrelationFilter, may_keep: bool) -> Box | None:
         """The box that a key view of this side gives it. If there is none, this may become one."""
-        view = KeyView(seen.window, seen.segment.mask, seen.box)
+        view = KeyView(seen.window, seen.segment.mask, seen.box, filter)
         own = _thumbnail(view)
         likeness = (self._thumbnails @ own).tolist()
         best = max(range(len(likeness)), key=lambda at: likeness[at] - _SENIORITY * at / len(likeness))
@@ -77,7 +81,7 @@ class KeyViews:
             if zncc > _REGISTERED:
                 return box
         if may_keep and max(likeness) < _KNOWN:
-            self._keep(view, own)
+            self._keep(replace(view, filter=deepcopy(filter)), own)
         return None
 
     def _keep(self, view: KeyView, own: np.ndarray) -> None:

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from copy import deepcopy
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ from mitd_ros.recognition.verifier import SCANNED, Reason, log_odds
 from mitd_ros.tracking.following import align_near
 from mitd_ros.tracking.lock.appearance import Appearance, Sighting
 from mitd_ros.tracking.lock.first_view import FirstView, box_of
-from mitd_ros.tracking.lock.key_views import KeyViews
+from mitd_ros.tracking.lock.key_views import KeyView, KeyViews
 from mitd_ros.tracking.lock.segmenter import ramp
 from mitd_ros.tracking.lock.survey import Survey
 from mitd_ros.tracking.step import Step
@@ -38,6 +40,8 @@ class Find(NamedTuple):
     evidence: Evidence
     face: Candidate | None = None
     """If it was found by its first view."""
+    view: KeyView | None = None
+    """If by a key view."""
 
     @property
     def odds(self) -> float:
@@ -45,7 +49,7 @@ class Find(NamedTuple):
         return log_odds(Reason.STRANGER, self.evidence | {"expected": 0.0, "aligned": 0.0})
 
     def within(self, box: Box) -> "Find":
-        return Find(self.seen._replace(box=box), self.evidence, self.face)
+        return self._replace(seen=self.seen._replace(box=box))
 
 
 class _Neighbour(NamedTuple):
@@ -57,7 +61,7 @@ class _Neighbour(NamedTuple):
 
 class Recovery:
     def __init__(self, appearance: Appearance, first: FirstView) -> None:
-        self._appearance, self._first, self.views = appearance, first, KeyViews(appearance.first)
+        self._appearance, self._first, self.views = appearance, first, KeyViews(appearance.first, appearance.filter)
         self.usual = appearance.first.box
         """A box of the object's usual size, which a moment's cover does not shrink."""
         self._neighbours: list[_Neighbour] = []
@@ -91,21 +95,27 @@ class Recovery:
     def is_at_neighbour(self, box: Box, expected: Box) -> bool:
         return any(box.distance(other.box) < min(_SAME, box.distance(expected)) for other in self._neighbours)
 
-    def find(self, step: Step, image: np.ndarray, expected: Box, unseen: float) -> Find | None:
-        """The first sighting that the verifier accepts, and that is not a neighbour."""
-        for find in self._finds(step, image, expected):
+    def find(self, step: Step, image: np.ndarray, expected: Box, unseen: float, is_refused: bool) -> Find | None:
+        """The first sighting that the verifier accepts, and that is not a neighbour.
+
+        `is_refused` says that what lies at the expected place has just been judged, with its motion.
+        """
+        for find in self._finds(step, image, expected, is_refused):
             nearness = 1 - ramp(find.seen.box.distance(expected), *_NEAR)
-            find.evidence["expected"] = nearness / (1 + unseen / _FORGETTING)
+            find.evidence["expected"] = 0 if is_refused else nearness / (1 + unseen / _FORGETTING)
             if step.verifier.judge_likeness(find.evidence).reason is None and not self._is_neighbour(image, find):
+                if find.view:
+                    self._appearance.filter = deepcopy(find.view.filter)
                 (x, y, width, height), least = find.seen.box, 0 if find.evidence["aligned"] else _UNCOVERED
                 return find.within(
                     Box(x, y, max(width, least * self.usual.width), max(height, least * self.usual.height))
                 )
         return None
 
-    def _finds(self, step: Step, image: np.ndarray, expected: Box) -> Iterator[Find]:
+    def _finds(self, step: Step, image: np.ndarray, expected: Box, is_refused: bool) -> Iterator[Find]:
         """The cheapest first: where it is expected, by colour, by a key view, and by the first view's features."""
-        yield self._examine(image, expected)
+        if not is_refused:
+            yield self._examine(image, expected)
         survey, self._turn = Survey(image, expected, self._turn), self._turn + 1
         avoided, views = [neighbour.box for neighbour in self._neighbours], self.views.by_promise
         for box in survey.by_colour(self._appearance.segmenter.colours, avoided, _RANKS[survey.visit % len(_RANKS)])[
@@ -115,23 +125,28 @@ class Recovery:
         sweep, view = survey.visit // len(views), views[survey.visit % len(views)]
         place = survey.by_looks(view, expected.side / view.box.side if sweep % 2 else 1, avoided)
         if place and (face := align_near(view.patch, UndistortedFrame(image), place.corners, step.verifier, SCANNED)):
-            yield self._at_face(image, face, Box.around(face.alignment.corners))
+            yield self._at_face(image, face, Box.around(face.alignment.corners), view)
         step.watch.lap("follow")
         for face in self._first.search(step):
             find = self._at_face(image, face, box_of(face, step.frame))
             if self._first.is_the_object(face, find.seen, step.frame):
                 yield find._replace(face=face)
 
-    def _examine(self, image: np.ndarray, box: Box) -> Find:
-        seen = self._appearance.look(image, box)
+    def _examine(self, image: np.ndarray, box: Box, view: KeyView | None = None) -> Find:
+        look = partial(self._appearance.look, image, by=view.filter if view else None)
+        seen = look(box)
         if log_odds(Reason.UNLIKE, self._appearance.cues(seen)) > _HOPELESS and seen.box.overlap(box) < _SETTLED:
-            seen = self._appearance.look(image, seen.box)
+            seen = look(seen.box)
         resized = max(abs(math.log(seen.box.side / self.usual.side)) - _RESIZED, 0)
-        return Find(seen, self._appearance.cues(seen) | {"palette": self._appearance.palette(seen), "resized": resized})
+        return Find(
+            seen,
+            self._appearance.cues(seen) | {"palette": self._appearance.palette(seen), "resized": resized},
+            view=view,
+        )
 
-    def _at_face(self, image: np.ndarray, face: Candidate, box: Box) -> Find:
-        seen, evidence, _ = self._examine(image, box)
-        return Find(seen, evidence | aligned_cue(face) | {"resized": 0.0}).within(box)
+    def _at_face(self, image: np.ndarray, face: Candidate, box: Box, view: KeyView | None = None) -> Find:
+        find = self._examine(image, box, view)
+        return find._replace(evidence=find.evidence | aligned_cue(face) | {"resized": 0.0}).within(box)
 
     def _is_neighbour(self, image: np.ndarray, find: Find) -> bool:
         """Also if one that is as like the object is not at its place, and so may have come here."""

@@ -24,7 +24,9 @@ _WEIGHTS = layers.Weights(
     outside=3.0,
 )
 _FREE_MOTION = 1.2  # more for motion with a free object; a hand would move with it too
-_CAMOUFLAGED = 10.0  # more for any change, where nothing else tells a free object; a shadow then counts too
+_CAMOUFLAGED = (0.7, 0.35)  # the purities over which only motion comes to tell a free object
+_STIRRING = 10.0  # more for any change then; a shadow counts too
+_RESTING = 8.0  # and against what stays at rest, unless the object hardly moves either
 _LASTING = 0.5  # more for what was the object's, if it stays in its place
 _IN_PLACE = 0.7  # pixels of the window a frame, up to which it does
 _NEUTRAL = 0.4  # how far the neutral chance falls below a half where the object has no colours of its own
@@ -76,10 +78,12 @@ class Segmenter:
     def segment(self, window: Window, bins: np.ndarray, chances: np.ndarray, box: Box, flow: Flow) -> Segment:
         edges, view, freedom, purity = window.edges(box), window.in_view, self.freedom, self.colours.purity
         permanence = freedom * (1 - ramp(flow.travel, _IN_PLACE, 2 * _IN_PLACE))
+        camouflage = freedom * ramp(purity, *_CAMOUFLAGED)
         weights = _WEIGHTS._replace(
             neutral=_WEIGHTS.neutral - _NEUTRAL * (1 - purity),
             with_object=_WEIGHTS.with_object + _FREE_MOTION * freedom,
-            stirring=_WEIGHTS.stirring + _CAMOUFLAGED * freedom * (1 - ramp(purity, 0.3, 0.6)),
+            stirring=_WEIGHTS.stirring + _STIRRING * camouflage,
+            resting=_WEIGHTS.resting + _RESTING * camouflage * (1 - permanence),
             before=_WEIGHTS.before + _LASTING * permanence,
             permanence=permanence,
         )
