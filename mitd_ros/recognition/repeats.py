@@ -22,7 +22,7 @@ _SLACK = 0.15  # by which a repeat may fit a frame better than it fits its own t
 _SOLID_SLACK = 0.45  # the same of a solid, whose keyframe also has faces that the frame may not show
 _MOST_MOVES = 8
 _PARTLY = 0.5  # the agreement below which a solid counts as partly hidden
-_UNIQUE = 0.8  # and that which no face reaches at the opposite of its true tilt, since the other faces disagree
+_UNIQUE = 0.93  # and that which a far face does not reach at the opposite of its true tilt
 _AS_MUCH, _AS_WELL = 0.93, 0.84  # of significance and of agreement; the same print in another keyframe varies by this
 
 
@@ -78,13 +78,24 @@ def ties(best: Alignment, other: Alignment) -> bool:
     return other.descent.agreement > _AS_WELL * best.descent.agreement
 
 
+def _better_tilt(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignment, list[Alignment]]:
+    """Of a solid that is in full view, the better of its pose and that with the opposite tilt; and the other."""
+    if alignment.pose is None or not _PARTLY <= alignment.descent.agreement < _UNIQUE:
+        return alignment, []
+    other = realign(alignment, frame, FROM_NEARBY, reversal(alignment))
+    if other is None or other.coincides(alignment):
+        return alignment, []
+    return (other, [alignment]) if other.merit > alignment.merit else (alignment, [other])
+
+
 def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignment, tuple[np.ndarray, ...]]:
     """Climb from one period to the next while that fits better. Also gives the places that tie with the last."""
     passed: list[Alignment] = []
+    alignment, untilted = _better_tilt(alignment, frame)
     for _ in range(_MOST_MOVES):
         least = alignment.descent.agreement - (_SLACK if alignment.pose is None else _SOLID_SLACK)
         moves = [repeat.warp for repeat in alignment.patch.repeats if repeat.agreement > least]
-        if alignment.pose is not None and alignment.descent.agreement < _UNIQUE:
+        if _is_partly_seen(alignment):
             moves.append(reversal(alignment))
         moved = (realign(alignment, frame, FROM_NEARBY, move) for move in moves)
         others = [other for other in (*moved, *passed) if other and not other.coincides(alignment)]
@@ -92,5 +103,6 @@ def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignmen
         if best is None or best.merit < alignment.merit + _TIE / 3 or (best.pose is not None and ties(best, alignment)):
             break
         alignment, passed = best, [alignment]
-    tied = (placement_of(other) for other in others if other is not alignment and ties(alignment, other))
-    return alignment, tuple(np.linalg.solve(placement_of(alignment), place) for place in tied)
+    tied = [other for other in others if other is not alignment and ties(alignment, other)]
+    tied += [other for other in untilted if other.merit > alignment.merit - _TIE]
+    return alignment, tuple(np.linalg.solve(placement_of(alignment), placement_of(other)) for other in tied)

@@ -26,7 +26,7 @@ _WEIGHTS = layers.Weights(
 _FREE_MOTION = 1.2  # more for motion with a free object; a hand would move with it too
 _CAMOUFLAGED = (0.7, 0.35)  # the purities over which only motion comes to tell a free object
 _STIRRING = 10.0  # more for any change then; a shadow counts too
-_RESTING = 8.0  # and against what stays at rest, unless the object hardly moves either
+_RESTING = 8.0  # and against what stays at rest
 _LASTING = 0.5  # more for what was the object's, if it stays in its place
 _IN_PLACE = 0.7  # pixels of the window a frame, up to which it does
 _NEUTRAL = 0.4  # how far the neutral chance falls below a half where the object has no colours of its own
@@ -83,7 +83,7 @@ class Segmenter:
             neutral=_WEIGHTS.neutral - _NEUTRAL * (1 - purity),
             with_object=_WEIGHTS.with_object + _FREE_MOTION * freedom,
             stirring=_WEIGHTS.stirring + _STIRRING * camouflage,
-            resting=_WEIGHTS.resting + _RESTING * camouflage * (1 - permanence),
+            resting=_WEIGHTS.resting + _RESTING * camouflage,
             before=_WEIGHTS.before + _LASTING * permanence,
             permanence=permanence,
         )

@@ -73,8 +73,12 @@ def test_a_plain_ball_is_followed_in_size_by_a_panning_camera(mono):
 @pytest.mark.parametrize("mono", [False, True])
 def test_it_is_lost_while_away_and_found_again_from_a_side_that_it_learnt(mono):
     there = [carton(3 * n, -0.15 + 0.005 * n, 0.08) for n in range(60)]
-    boxes, truths = play([*there, *[(ROOM, None)] * 20, *(carton(100, -0.2, -0.1) for _ in range(40))], mono)
+    held = [n for n, box in enumerate(play(there, mono)[0], 1) if box]
+    assert len(held) > (15 if mono else 55)  # in grey, its second side looks like the gravel
+    back = carton(3 * held[len(held) // 2], -0.2, -0.1)
+    boxes, truths = play([*there, *[(ROOM, None)] * 20, *[back] * 40], mono)
     assert boxes[59:79] == [None] * 20
+    assert all(box is None or box.overlap(truth) > 0.1 for box, truth in zip(boxes[:59], truths, strict=False))
     assert overlaps(boxes, truths)[-10:].min() > 0.5
 
 
