@@ -18,7 +18,6 @@ from mitd_ros.media.calibration import read_calibration_for
 from mitd_ros.media.drawing import annotate
 from mitd_ros.media.frame import Frame, Source
 from mitd_ros.media.sources import open_source
-from mitd_ros.recognition.catalogue import NoTargets
 from mitd_ros.recognition.detection import Detection
 
 
@@ -62,7 +61,7 @@ class SearchLoop:
         self._cameras = {one: read_calibration_for(one, arguments.camera) for one in self.sources if arguments.camera}
         announce_compiling()
         if self._box:
-            self.names, self._tracker = [self._box.name], mitd_ros.Tracker(NoTargets(), self._settings)
+            self.names, self._tracker = [self._box.name], mitd_ros.Tracker(None, self._settings)
         else:
             self._load(options.existing_library(arguments))
         self._milliseconds: list[float] = []

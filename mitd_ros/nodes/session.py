@@ -81,6 +81,8 @@ class Session:
             raise MitdError(f"a box is x, y, width and height, not {len(request.box)} numbers")
         if request.box:
             return self._lock_box(request.box, request.name or "box", request.stamp)
+        if not request.name:
+            raise MitdError("give the name of a target, or a box")
         tracker, library = self._engines.tracker, self._engines.library
         if request.name in library and check_name(request.name) not in library.catalogue.models:
             library.refresh()  # it was enrolled a moment ago
@@ -97,7 +99,8 @@ class Session:
         tracker.lock_box(image, tuple(box), name, camera_for(image))
         images = ((in_colour(message), stamp) for message, stamp in later[:: len(later) // _CATCH_UP + 1])
         tracker.catch_up((image, stamp, camera_for(image)) for image, stamp in images)
-        return self._announced(f"locked on {tracker.locked}, the box: it gives a bearing and no pose")
+        gives = "a bearing" if camera_for(image) else "no bearing without camera_info,"
+        return self._announced(f"locked on the box as {tracker.locked!r}, which gives {gives} and no pose")
 
     def _announced(self, outcome: str) -> str:
         self._node.get_logger().info(f"{outcome}; nothing else is reported until unlock")

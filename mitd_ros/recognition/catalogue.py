@@ -73,9 +73,3 @@ class CatalogueSource(Protocol):
 
     @property
     def catalogue(self) -> Catalogue: ...
-
-
-class NoTargets:
-    """In place of a library, for a tracker that only follows a box."""
-
-    catalogue = Catalogue()

@@ -29,11 +29,18 @@ from mitd_ros.vision.geometry.homography import region_corners, resizing, transf
 _USUAL_INTERVAL = 1 / 30  # stands in where the stamps do not advance
 
 
-class Tracker:
-    """For one camera and one thread at a time. The same frames and stamps always give the same detections."""
+class _NoTargets:
+    catalogue = Catalogue()
 
-    def __init__(self, library: CatalogueSource, settings: Settings | None = None) -> None:
-        self.library, self.settings = library, settings or Settings()
+
+class Tracker:
+    """For one camera and one thread at a time. The same frames and stamps always give the same detections.
+
+    Without a library it can only lock onto a box.
+    """
+
+    def __init__(self, library: CatalogueSource | None = None, settings: Settings | None = None) -> None:
+        self.library, self.settings = _NoTargets() if library is None else library, settings or Settings()
         self.timings = Stopwatch().milliseconds
         """Milliseconds of each stage of the last frame."""
         self.lost: list[tuple[int, str]] = []
@@ -47,7 +54,7 @@ class Tracker:
         self._box: BoxTracker | None = None
         self._reported: list[tuple[int, str]] = []
         self._before: tuple[UndistortedFrame, float] | None = None
-        warm_up(library)
+        warm_up(self.library)
 
     @property
     def ids(self) -> set[int]:

@@ -10,7 +10,6 @@ from mitd_ros.enrollment.capture import hints
 from mitd_ros.enrollment.capture.faces import MOST_FACE_VIEWS, Faces
 from mitd_ros.enrollment.capture.orbit import Orbit
 from mitd_ros.errors import MitdError
-from mitd_ros.recognition.catalogue import NoTargets
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.tracking.tracker import Tracker
 from mitd_ros.vision.geometry.camera import Camera
@@ -42,7 +41,7 @@ class Capture:
         frame, corners = _straightened(seen), seen.undistort_region(box, "the box")
         self.camera = Camera(seen.lens.k, size=(frame.shape[1], frame.shape[0]), off_centre=True) if seen.lens else None
         """That of the views, which has no distortion."""
-        self._lock, self._unlocked = Tracker(NoTargets()), 0
+        self._lock, self._unlocked = Tracker(), 0
         self._lock.lock_box(frame.image, corners)
         self._faces = Faces(frame, corners)
         self._orbit = Orbit(frame, corners, self.camera)

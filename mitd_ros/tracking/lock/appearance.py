@@ -69,6 +69,8 @@ class Appearance:
         self.segmenter, spectrum = Segmenter(window, box, has_colour(image)), described(window)
         self.filter = CorrelationFilter(spectrum, self.segmenter.first.mask, window.local(box))
         self._peak, self._contrast, self._frames = _FIRST_PEAK, self._first_contrast(window, box), 1
+        self.usual = box
+        """A box of its usual size, which a moment's cover does not shrink."""
         self.first = Sighting(window, spectrum, NO_FLOW, self.segmenter.first, box, self._peak, self._contrast)
 
     def look(
@@ -122,6 +124,7 @@ class Appearance:
             return
         rate, mean_rate = max(_FILTER_RATE, min(_YOUNG * youth, 1)), max(_MEAN_RATE, youth / 2)
         self.filter.learn(seen.spectrum, seen.segment.mask, window.local(seen.box), trust * rate, trust * mean_rate)
+        self.usual = self.usual.towards(seen.box, _USUAL_RATE * trust)
         self._peak += _USUAL_RATE * trust * (seen.peak - self._peak)
         self._contrast += _USUAL_RATE * trust * (seen.contrast - self._contrast)
 

@@ -14,8 +14,11 @@ from mitd_ros.recognition.stopwatch import Stopwatch
 from mitd_ros.recognition.verifier import Reason, Verifier, log_odds
 from mitd_ros.settings import Settings
 from mitd_ros.tracking.lock.appearance import Appearance, Sighting
+from mitd_ros.tracking.lock.finds import Find, aligned_cue
 from mitd_ros.tracking.lock.first_view import FirstView, box_of, is_sure
-from mitd_ros.tracking.lock.recovery import Find, Recovery, aligned_cue
+from mitd_ros.tracking.lock.key_views import KeyViews
+from mitd_ros.tracking.lock.neighbours import Neighbours
+from mitd_ros.tracking.lock.recovery import Recovery
 from mitd_ros.tracking.lock.segmenter import ramp
 from mitd_ros.tracking.step import Step
 from mitd_ros.vision.geometry.box import Box
@@ -30,7 +33,8 @@ _DOUBTFUL = 0.5  # log odds below which nothing is learnt from a sighting
 _TRUSTED = 2.5  # and how many more it takes to learn at the full rate
 _RECALL = 0.6  # how far a key view moves the box
 _OUTVOTED = 0.7  # and how much of that is lost where the segment is believed
-_SIZE_RATE = 0.05  # a frame's share in its usual size
+_CROWDED_GAIN = 0.15  # how far a box, and its speed, follow what is seen while a twin touches it
+_STEADY = 0.02  # sides a frame, from which its motion is worth more than that
 _KEY_FRAMES, _WATCH_FRAMES = 3, 30  # between two looks for a new side, and for neighbours
 
 
@@ -46,8 +50,12 @@ class BoxTracker:
         self._first, image = FirstView(frame, corners, stamp, name), frame.with_colour
         self._box = box = Box.around(frame.distort(corners))
         self._appearance = Appearance(image, box)
-        self._recovery = Recovery(self._appearance, self._first)
-        self._recovery.watch(image, box)
+        self._views, self._neighbours = (
+            KeyViews(self._appearance.first, self._appearance.filter),
+            Neighbours(self._appearance),
+        )
+        self._recovery = Recovery(self._appearance, self._first, self._views, self._neighbours)
+        self._neighbours.watch(image, box, self._views.newest)
         self._last: Sighting | None = self._appearance.first
         self._velocity, self._unseen, self._frames, self._is_held = 0j, 0.0, 0, True
 
@@ -60,7 +68,8 @@ class BoxTracker:
         """Go on at rest, after a break in time or in the camera."""
         corners = transform(scaling, before.distort(self._first.corners))
         self._first.track.restart(frame.undistort(corners), stamp)
-        self._recovery.rescale(scaling)
+        self._neighbours.rescale(scaling)
+        self._appearance.usual = self._appearance.usual.through(scaling)
         self._box = self._box.through(scaling)
         self._last, self._velocity = None, 0j
 
@@ -72,7 +81,8 @@ class BoxTracker:
             is_followed = self._is_held and not is_cut
             find = self._follow(step, image) if is_followed else None
             if not find:
-                expected = self._recovery.usual.at(self._expected(image, min(self._unseen, _COASTING)))
+                self._neighbours.follow(image, (0, 0), None)
+                expected = self._appearance.usual.at(self._expected(image, min(self._unseen, _COASTING)))
                 find, is_recovered = self._recovery.find(step, image, expected, self._unseen, is_followed), True
         step.searched, face = is_recovered, self._face(step, find, is_recovered) if find else None
         self._first.settle(face, step.stamp, is_held=find is not None)
@@ -95,14 +105,17 @@ class BoxTracker:
         return Box(min(max(x, 0.0), float(image.shape[1])), min(max(y, 0.0), float(image.shape[0])), width, height)
 
     def _follow(self, step: Step, image: np.ndarray) -> Find | None:
-        face, expected = self._first.follow(step), self._expected(image, _MOMENTUM * min(step.elapsed, _LONGEST_STEP))
-        seen = self._appearance.look(
-            image, box_of(face, step.frame) if face and is_sure(face) else expected, self._last
-        )
+        is_crowded = self._neighbours.crowd(self._box)
+        expected = self._expected(image, (1 if is_crowded else _MOMENTUM) * min(step.elapsed, _LONGEST_STEP))
+        face = self._first.follow(step)
+        around = box_of(face, step.frame) if face and is_sure(face) else expected
+        seen = self._appearance.look(image, around, self._last)
+        if is_crowded and abs(self._velocity) * step.elapsed > _STEADY * expected.side:
+            seen = seen._replace(box=expected.towards(expected.at(seen.box), _CROWDED_GAIN))
         evidence = self._appearance.cues(seen)
         if face := face if face and self._first.is_the_object(face, seen, step.frame) else None:
             evidence |= aligned_cue(face)
-        elif self._recovery.is_at_neighbour(seen.box, expected):
+        elif self._neighbours.explain(seen.box, expected):
             return None
         return Find(seen, evidence, face) if step.verifier.judge_likeness(evidence).reason is None else None
 
@@ -115,9 +128,9 @@ class BoxTracker:
     def _anchored(self, find: Find, exact: Box | None) -> Find:
         """With its box where the first view puts it, or nearer to where a key view does."""
         find = find.within(exact) if exact else find
-        if self._frames % _KEY_FRAMES:
+        if self._frames % _KEY_FRAMES or self._neighbours.crowd(find.seen.box):
             return find
-        if not (recalled := self._recovery.views.recall(find.seen, self._appearance.filter, _trust(find) == 1)):
+        if not (recalled := self._views.recall(find.seen, self._appearance.filter, _trust(find) == 1)):
             return find
         share = 0 if exact else _RECALL * (1 - _OUTVOTED * find.seen.segment.belief)
         return find.within(find.seen.box.towards(recalled, share))
@@ -125,17 +138,17 @@ class BoxTracker:
     def _speed(self, box: Box, elapsed: float) -> complex:
         """In pixels a second."""
         measured = complex(box.x - self._box.x, box.y - self._box.y) / max(elapsed, _SHORTEST_STEP)
-        return self._velocity + _SPEED_RATE * min(elapsed / _SHORTEST_STEP, 1) * (measured - self._velocity)
+        rate = _CROWDED_GAIN if self._neighbours.crowd(box) else _SPEED_RATE
+        return self._velocity + rate * min(elapsed / _SHORTEST_STEP, 1) * (measured - self._velocity)
 
     def _learn(self, image: np.ndarray, find: Find) -> None:
-        seen, recovery = find.seen, self._recovery
-        self._last, self._box, self._unseen, self._frames = seen, seen.box, 0.0, self._frames + 1
-        trust = _trust(find)
-        self._appearance.learn(seen, trust)
-        recovery.usual = recovery.usual.towards(seen.box, _SIZE_RATE * trust)
-        recovery.move_neighbours(*seen.flow.ground)
-        if self._frames % _WATCH_FRAMES == 0:
-            recovery.watch(image, seen.box)
+        seen = self._last = find.seen
+        self._box, self._unseen, self._frames = seen.box, 0.0, self._frames + 1
+        self._neighbours.follow(image, seen.flow.ground, seen.box)
+        if not self._neighbours.crowd(seen.box):
+            self._appearance.learn(seen, _trust(find))
+            if self._frames % _WATCH_FRAMES == 0:
+                self._neighbours.watch(image, seen.box, self._views.newest)
 
     def _report(self, step: Step, find: Find, face: Candidate | None) -> Detection:
         if face:

@@ -8,7 +8,6 @@ from staging import error, scene
 from mitd_ros import Camera, Settings, Tracker
 from mitd_ros.media.scenes import DEMO_K, backdrop, expose, paste, picture, place
 from mitd_ros.media.solid_scenes import carton_faces, face_corners, paste_carton, turned_pose
-from mitd_ros.recognition.catalogue import NoTargets
 from mitd_ros.vision.geometry.box import Box
 
 FACES = carton_faces()
@@ -17,7 +16,7 @@ SKIN = (120, 150, 205)
 
 
 def locked(image, box, **settings):
-    tracker = Tracker(NoTargets(), Settings(**settings))
+    tracker = Tracker(None, Settings(**settings))
     tracker.lock_box(image, box.corners)
     return tracker
 
@@ -174,3 +173,8 @@ def test_any_box_and_any_frames_give_finite_answers():
             ]
             for found in tracker.update(frame, rng.choice([0, 1, 1.03, 1e6])):
                 assert np.isfinite([*found.corners.ravel(), *found.homography.ravel(), found.score]).all()
+
+
+def test_it_keeps_to_its_ball_when_a_twin_crosses_behind():
+    clip = (ball(ball(ROOM, 500 - 5 * n, 320)[0], 150 + 5 * n, 300) for n in range(70))
+    assert overlaps(*play(clip)).min() > 0.4
