@@ -75,7 +75,7 @@
     # Share of a range that is wrong, from the focal length and the target's size.
     range_error: 0.005
     # Multiple of the error that the detector states for a view.
-    view_error_scale: 0.55
+    view_error_scale: 1.0
     # Share of the way and of the turn by which odometry drifts.
     odometry_drift: 0.02
     # Metres that a view may leave open and still give a pose.

@@ -60,7 +60,7 @@ def in_camera(base, landmark):
     return np.linalg.inv(base @ MOUNT) @ landmark.pose
 
 
-def photo(base, posters, rng):
+def photo(base, posters, rng, **exposure):
     frame = _wall()
     for poster in posters:
         image, pose = print_of(poster.name), in_camera(base, poster)
@@ -68,7 +68,7 @@ def photo(base, posters, rng):
         to_face = np.array([[1, 0, -(columns - 1) / 2], [0, -1, (rows - 1) / 2], [0, 0, columns / width]])
         if pose[2, 3] > width / 2:
             frame = paste(image, DEMO_K @ pose[:3, [0, 1, 3]] @ to_face, frame)
-    return expose(frame, rng, light=0.03)
+    return expose(frame, rng, light=0.03, **exposure)
 
 
 def exactly(base, landmarks):

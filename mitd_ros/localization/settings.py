@@ -12,7 +12,7 @@ class LocalizerSettings:
     position_error: float = _setting(0.01, 0, 10, "Metres by which a landmark is off its place, unless it has its own.")
     angle_error_deg: float = _setting(1.0, 0, 45, "Degrees by which a landmark is turned, unless it has its own.")
     range_error: float = _setting(0.005, 0, 0.5, "Share of a range that is wrong, from focal length and target size.")
-    # The detector's figure allows for a blurred frame. Over twelve rendered drives its errors were 0.4 to 0.9 of that.
-    view_error_scale: float = _setting(0.55, 0.1, 10, "Multiple of the error that the detector states for a view.")
+    # Never below 1: the detector's figure is what a blurred frame needs, and holds the gap to a plane's other pose.
+    view_error_scale: float = _setting(1.0, 1, 10, "Multiple of the error that the detector states for a view.")
     odometry_drift: float = _setting(0.02, 0.001, 1, "Share of the way and of the turn by which odometry drifts.")
     max_uncertainty: float = _setting(0.05, 0.001, 10, "Metres that a view may leave open and still give a pose.")

@@ -24,13 +24,16 @@ _LEAST_ERROR = isotropic(0.001, 0.001)
 class SurveyFrame(NamedTuple):
     sightings: Sequence[Sighting]
     robot: Estimate | None = None
-    """Base to map, by something other than landmarks."""
+    """Base to map, as TF has it."""
 
 
-def survey(name: str, frames: Sequence[SurveyFrame], localizer: Localizer) -> tuple[Landmark, list[str]]:
+def survey(
+    name: str, frames: Sequence[SurveyFrame], localizer: Localizer, *, use_tf: bool = False
+) -> tuple[Landmark, list[str]]:
     """The landmark, and the names of those that it was measured from; none where that was the frames' `robot`.
 
     Its own place on the map plays no part. Its error is that of one frame, since a camera at rest repeats its errors.
+    `robot` counts only with `use_tf`: a filter gives a pose before it knows one, and may have it from this very target.
     """
     by_landmarks: list[Estimate] = []
     by_robot: list[Estimate] = []
@@ -45,6 +48,9 @@ def survey(name: str, frames: Sequence[SurveyFrame], localizer: Localizer) -> tu
             by_robot.append(frame.robot @ sighting.pose)
     if len(by_landmarks) >= _LEAST_FRAMES:
         return _mean(name, by_landmarks), sorted(used)
+    if not use_tf:
+        cure = f"look at others too or, if TF's pose of the robot is right and does not come from {name}, set use_tf"
+        raise MitdError(f"the robot is not localised: {reason}; {cure}")
     if len(by_robot) >= _LEAST_FRAMES:
         return _mean(name, by_robot), []
     raise MitdError(f"the robot is not localised: {reason}, and TF has no pose of the robot on the map")

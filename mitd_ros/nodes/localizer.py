@@ -19,8 +19,8 @@ from mitd_interfaces.srv import Survey
 from mitd_ros.errors import MitdError
 from mitd_ros.localization.estimate import Estimate, isotropic
 from mitd_ros.localization.fitting import Sighting
+from mitd_ros.localization.landmark_writer import record_landmark
 from mitd_ros.localization.localizer import Fix, Localizer
-from mitd_ros.localization.recording import record_landmark
 from mitd_ros.localization.settings import LocalizerSettings
 from mitd_ros.localization.survey import SurveyFrame, survey
 from mitd_ros.localization.watched_file import WatchedFile
@@ -110,7 +110,7 @@ class LocalizerNode(Node):
         self._reload()
         header, _ = max(reversed(recent), key=lambda frame: any(sighting.name == name for sighting in frame[1]))
         frames = [SurveyFrame(seen, self._robot_in_tf(one)) for one, seen in recent if one.frame_id == header.frame_id]
-        landmark, sources = survey(name, frames, self._localizer)
+        landmark, sources = survey(name, frames, self._localizer, use_tf=request.use_tf)
         record_landmark(self._file.path, landmark, replace=request.replace, add=request.add)
         self._reload()
         response.pose = self._on_map(header, landmark.estimate(self._localizer.settings))

@@ -11,7 +11,7 @@ from hall import miss, placed
 from mitd_ros import MitdError
 from mitd_ros.localization.landmark import hanging_angles, hung
 from mitd_ros.localization.landmark_file import MAX_BYTES, MAX_COPIES, read_landmarks
-from mitd_ros.localization.recording import record_landmark
+from mitd_ros.localization.landmark_writer import record_landmark
 from mitd_ros.localization.watched_file import WatchedFile
 
 TYPED = """\

@@ -17,11 +17,14 @@ from mitd_ros.vision.geometry.pose import pose_difference
 
 PATH = drive(90)
 EXACT_MAP = LocalizerSettings(position_error=0, angle_error_deg=0, range_error=0)
+SOFT = {"blur": 1.5, "noise": 3}
+"""A cheap lens on a moving robot, indoors."""
 
 
-def watch(library, path, hanging):
+def watch(library, path, hanging, **exposure):
     tracker, rng = Tracker(library), np.random.default_rng(0)
-    return [targets(tracker.update(photo(base, hanging, rng), i / 15, CAMERA)) for i, base in enumerate(path)]
+    photos = (photo(base, hanging, rng, **exposure) for base in path)
+    return [targets(tracker.update(image, i / 15, CAMERA)) for i, image in enumerate(photos)]
 
 
 def follow(localizer, frames, odometry=None):
@@ -40,6 +43,11 @@ def frames(posters):
     return watch(posters, PATH, POSTERS)
 
 
+@pytest.fixture(scope="module")
+def soft_frames(posters):
+    return watch(posters, PATH, POSTERS, **SOFT)
+
+
 @pytest.mark.parametrize("settings", [LocalizerSettings(), EXACT_MAP])
 def test_every_pose_is_within_2_cm_at_2_m(frames, settings):
     fixes = follow(Localizer(POSTERS, settings), frames, PATH)
@@ -49,7 +57,7 @@ def test_every_pose_is_within_2_cm_at_2_m(frames, settings):
     assert degrees < 0.5
 
 
-def test_the_covariance_is_neither_too_small_nor_too_large(frames):
+def test_the_covariance_is_neither_too_small_nor_too_large(soft_frames):
     """Each frame gets a map and sizes of its own, as wrong as the defaults say, so the errors are independent."""
     rng, settings, errors = np.random.default_rng(1), LocalizerSettings(), []
 
@@ -64,7 +72,7 @@ def test_the_covariance_is_neither_too_small_nor_too_large(frames):
         matrix[:3, 3] *= rng.normal(1, settings.range_error)
         return replace(pose, matrix=matrix)
 
-    for seen, base in [*zip(frames, PATH, strict=True)] * 5:
+    for seen, base in [*zip(soft_frames, PATH, strict=True)] * 5:
         (fix,) = follow(Localizer([*map(mistyped, POSTERS)]), [[(name, missized(pose)) for name, pose in seen]])
         errors.append(nees(fix, base))
     # 2.576 standard deviations make a two-sided test at 99 %; a chi-square of 6 degrees has a variance of 12.
@@ -73,12 +81,19 @@ def test_the_covariance_is_neither_too_small_nor_too_large(frames):
     assert 0.02 < np.mean(np.greater(errors, 12.59)) < 0.08  # and its 95th
 
 
-@pytest.mark.parametrize(("in_view", "factor"), [({1, 2, 3}, 1.5), ({1}, 2), ({2}, 2), ({3}, 2)])
-def test_with_an_exact_map_the_stated_error_is_near_the_true_one(frames, in_view, factor):
-    """All that is left is the camera's part, and that is not independent from frame to frame."""
+def true_over_stated(frames, in_view=(1, 2, 3)):
     fixes = zip(follow(Localizer(POSTERS, EXACT_MAP), frames), PATH, strict=True)
-    errors = [nees(fix, base) for fix, base in fixes if len(fix.used) in in_view]
-    assert 1 / factor < (np.mean(errors) / 6) ** 0.5 < factor
+    return (np.mean([nees(fix, base) for fix, base in fixes if len(fix.used) in in_view]) / 6) ** 0.5
+
+
+@pytest.mark.parametrize(("in_view", "factor"), [({1, 2, 3}, 1.2), ({1}, 1.3), ({2}, 1.3), ({3}, 1.3)])
+def test_with_an_exact_map_the_stated_error_is_near_the_true_one(soft_frames, in_view, factor):
+    """All that is left is the camera's part, and that is not independent from frame to frame."""
+    assert 1 / factor < true_over_stated(soft_frames, in_view) < factor
+
+
+def test_sharp_frames_err_on_the_safe_side(frames):
+    assert 1 / 3 < true_over_stated(frames) < 1
 
 
 @pytest.mark.parametrize("odometry", [PATH, None])
@@ -92,18 +107,19 @@ def test_a_moved_poster_is_rejected_also_when_it_is_the_last_in_view(frames, odo
     assert (fixes[-1].pose, fixes[-1].reason) == (None, "astronaut may have been moved")
 
 
-def test_single_views_from_anywhere_are_honest_or_give_no_pose(posters):
+@pytest.mark.parametrize(("exposure", "least", "low", "high"), [({}, 40, 1 / 3, 1), (SOFT, 20, 1 / 1.3, 1.3)])
+def test_single_views_from_anywhere_are_honest_or_give_no_pose(posters, exposure, least, low, high):
     detector, rng, errors = Detector(posters), np.random.default_rng(0), []
     for name in ("camera", "coffee") * 30:
         landmark = placed(name, 5, 2, rng.uniform(0.3, 1), facing=rng.uniform(135, 225))
         base = robot(rng.uniform(0.5, 3.8), rng.uniform(1.8, 2.2), rng.uniform(-8, 8))
-        seen = targets(detector.detect(photo(base, [landmark], rng), CAMERA))
+        seen = targets(detector.detect(photo(base, [landmark], rng, **exposure), CAMERA))
         (fix,) = follow(Localizer([landmark], EXACT_MAP), [seen])
         if fix.pose is not None:
             assert miss(fix.pose.matrix, base)[0] < 0.1
             errors.append(nees(fix, base))
-    assert len(errors) > 40
-    assert 1 / 1.3 < (np.mean(errors) / 6) ** 0.5 < 1.3
+    assert len(errors) > least
+    assert low < (np.mean(errors) / 6) ** 0.5 < high
 
 
 def test_a_small_far_sign_gives_no_pose_until_another_landmark_settles_it(posters):

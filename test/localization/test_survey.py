@@ -16,11 +16,22 @@ def frames(localizer, *hanging, count=5, tf=None):
 
 def test_other_landmarks_come_before_tf_and_pass_their_error_on():
     localizer = Localizer([A, B])
-    by_posters, sources = survey("new", frames(localizer, A, B, NEW, tf=Estimate(robot(0, 0))), localizer)
-    by_tf, none = survey("new", frames(localizer, NEW, tf=IN_TF), localizer)
+    by_posters, sources = survey("new", frames(localizer, A, B, NEW, tf=Estimate(robot(0, 0))), localizer, use_tf=True)
+    by_tf, none = survey("new", frames(localizer, NEW, tf=IN_TF), localizer, use_tf=True)
     assert (sources, none) == (["a", "b"], [])
     assert max(*miss(by_posters.pose, NEW.pose), *miss(by_tf.pose, NEW.pose)) < 1e-3
     assert 0.01 < by_posters.position_error < 0.03 < by_tf.position_error < 0.07
+
+
+def test_tf_is_believed_only_on_request():
+    """A filter starts at the origin, and follows a moved landmark that is seen alone."""
+    localizer = Localizer([placed("new", 5, 2)])
+    misled = localizer.update(frames(localizer, NEW)[0].sightings).pose
+    for in_tf in (Estimate(robot(0, 0)), misled):
+        with pytest.raises(MitdError, match=r"not localised: no other landmark.*set use_tf"):
+            survey("new", frames(localizer, NEW, tf=in_tf), localizer)
+    with pytest.raises(MitdError, match="TF has no pose"):
+        survey("new", frames(localizer, NEW), localizer, use_tf=True)
 
 
 def test_a_moved_landmark_is_measured_from_the_one_that_it_quarrelled_with():

@@ -35,9 +35,10 @@ def start_with(driver, text):
 
 def test_the_first_landmark_is_surveyed_from_the_robots_pose_in_tf(running):
     path = start_with(running, "")
-    assert "the robot is not localised" in running.survey(MIDDLE, name="coffee").message
+    assert "TF has no pose" in running.survey(MIDDLE, name="coffee", use_tf=True).message
+    assert "the robot is not localised" in running.survey(MIDDLE, name="coffee", localised=True).message
     assert path.read_text() == ""
-    answer = running.survey(MIDDLE, name="coffee", localised=True)
+    answer = running.survey(MIDDLE, name="coffee", localised=True, use_tf=True)
     assert "from the robot's pose in TF" in answer.message
     assert miss(read_landmarks(path)[0].pose, POSTERS[1].pose)[0] < 0.005
 
@@ -74,7 +75,7 @@ def test_a_bag_that_starts_again_has_its_odometry_again(running):
         header = running.rig.show(running.photo(MIDDLE), stamp=Time(sec=5, nanosec=index * 30_000_000)).header
         running.wheels.report(MIDDLE, header.stamp, localised=True)
     running.rig.idle(0.1)
-    answer = running.rig.call(Survey, "survey", name="coffee")
+    answer = running.rig.call(Survey, "survey", name="coffee", use_tf=True)
     assert answer.success, answer.message
 
 
