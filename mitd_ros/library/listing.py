@@ -8,7 +8,7 @@ from mitd_ros.library.store import Stamp, Store
 from mitd_ros.library.target import TargetHeader
 
 
-class Contents(NamedTuple):
+class Inventory(NamedTuple):
     headers: tuple[TargetHeader, ...]
     """Of the readable targets, sorted by name."""
     problems: tuple[str, ...]
@@ -19,7 +19,7 @@ class Contents(NamedTuple):
     """Each readable target's file and its size, by its name."""
 
 
-NOTHING = Contents((), (), (), {})
+NOTHING = Inventory((), (), (), {})
 
 
 def may_pass(error: BaseException | None) -> bool:
@@ -35,9 +35,9 @@ class Listing:
         self._stamps: dict[str, Stamp] = {}
         self._files: dict[str, TargetHeader | str] = {}  # a file's header, or why it has none
         self._to_retry: set[str] = set()
-        self.last: Contents | None = None
+        self.last: Inventory | None = None
 
-    def read(self) -> Contents:
+    def read(self) -> Inventory:
         """The very same object for as long as no file changes."""
         with self._lock:
             stamps = self._store.scan()
@@ -54,7 +54,7 @@ class Listing:
                 files = files | {file: self._header(file) for file in sorted(self._to_retry)}
                 changed = files != self._files
             if changed:
-                self.last = _contents(files, stamps)
+                self.last = _inventory(files, stamps)
                 self._stamps, self._files = stamps, files
             self.last = self.last or NOTHING
             return self.last
@@ -69,10 +69,10 @@ class Listing:
         return header
 
 
-def _contents(files: dict[str, TargetHeader | str], stamps: dict[str, Stamp]) -> Contents:
+def _inventory(files: dict[str, TargetHeader | str], stamps: dict[str, Stamp]) -> Inventory:
     headers = {file: found for file, found in files.items() if isinstance(found, TargetHeader)}
     problems = {file: found for file, found in files.items() if isinstance(found, str)}
-    return Contents(
+    return Inventory(
         headers=tuple(sorted(headers.values(), key=lambda header: header.name)),
         problems=tuple(problems.values()),
         skipped=tuple(problems),

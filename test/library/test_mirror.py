@@ -8,7 +8,7 @@ from collections import deque
 import pytest
 from stored_targets import target
 
-from mitd_ros import Library, LibraryError
+from mitd_ros import Library, LibraryError, limits
 from mitd_ros.library import models
 from mitd_ros.library.mirror.download import UnreachableError
 from mitd_ros.library.mirror.mirror import Mirror
@@ -144,6 +144,26 @@ def test_a_target_that_does_not_arrive_as_offered_leaves_the_old_one(there, here
     mirror.update()
     assert (files(here), ["'tea' is not mirrored" in problem for problem in mirror.problems]) == (old, [True])
     wire.carry = lambda piece: [piece]
+    mirror.update()
+    assert (files(here), mirror.problems) == (files(there), [])
+
+
+def test_a_renamed_target_stays_until_it_has_come_under_its_new_name(there, here, wire, mirror):
+    old = files(here)
+    Library(there.folder).rename("tea", "mate")
+    wire.carry = lambda piece: [piece._replace(data=bytes(len(piece.data))) if "target" in piece.ask.item else piece]
+    mirror.update()
+    assert files(here) == old
+    assert "'tea' may only have been renamed" in mirror.problems[1]
+    wire.carry = lambda piece: [piece]
+    mirror.update()
+    assert (files(here), mirror.problems) == (files(there), [])
+
+
+def test_a_full_library_makes_room_for_a_renamed_target(there, here, mirror, monkeypatch):
+    Library(there.folder).rename("tea", "mate")
+    monkeypatch.setattr(limits, "MAX_TARGETS", 1)
+    mirror.update()
     mirror.update()
     assert (files(here), mirror.problems) == (files(there), [])
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mitd_ros.errors import LibraryError
 from mitd_ros.library.file_names import file_name, hand_written_file_names
-from mitd_ros.library.listing import Contents
+from mitd_ros.library.listing import Inventory
 from mitd_ros.library.mirror.copies import NOT_BROUGHT, Copies
 from mitd_ros.library.mirror.download import Download, RefusedError
 from mitd_ros.library.mirror.ledger import Receipt
@@ -38,7 +38,7 @@ class Mirror:
         self._store, self._link, self._tell, self._patience = Store(folder), link, tell, patience
         self._copies, self._pace = Copies(self._store), Pace()
         self._offer: tuple[str, Offer] | None = None
-        self._settled: tuple[Offer, Contents] | None = None
+        self._settled: tuple[Offer, Inventory] | None = None
         self._downloads: dict[str, Download] = {}  # of the target that is on its way
         self._setbacks: dict[str, _Setback] = {}  # by offered digest
         self._had: set[str] = set()  # offered digests that have been here since the start
@@ -48,7 +48,7 @@ class Mirror:
     def update(self) -> None:
         """Take up all changes. Raises `UnreachableError` or `LibraryError`, and every file is then whole.
 
-        Small targets come first. Removals come last, so that a renamed target is never missing.
+        Small targets come first. Removals wait until every fetch has succeeded, so a renamed target is never missing.
         """
         offer, contents = self._latest(), self._copies.listing.read()
         if self._settled and self._settled[0] is offer and self._settled[1] is contents and not self._setbacks:
@@ -89,14 +89,25 @@ class Mirror:
         if same or (here and here.digest == target.digest):
             if same and not is_ours:  # the origin's files have moved to a new folder
                 self._copies.ledger.add(same[0]._replace(library=offer.library))
-        elif here and not brought:
-            return NOT_BROUGHT
-        elif here and not is_ours and target.digest in self._had:
-            return "a mirror of another library has replaced it; give each mirror a folder of its own"
+        elif why := self._obstacle(target, here, is_brought=bool(brought), is_ours=is_ours):
+            self._setbacks.pop(target.digest, None)
+            return why
         elif why := self._try_to_bring(offer, target):
             return why
         self._had.add(target.digest)
         self._setbacks.pop(target.digest, None)
+        return ""
+
+    def _obstacle(self, target: Offered, here: TargetHeader | None, *, is_brought: bool, is_ours: bool) -> str:
+        """What in this folder stands in its way. That holds up no removal, which may be what makes room for it."""
+        if here and not is_brought:
+            return NOT_BROUGHT
+        if here and not is_ours and target.digest in self._had:
+            return "a mirror of another library has replaced it; give each mirror a folder of its own"
+        try:
+            self._store.check_room([target.name])
+        except LibraryError as error:
+            return str(error)
         return ""
 
     def _try_to_bring(self, offer: Offer, target: Offered) -> str:
@@ -114,7 +125,6 @@ class Mirror:
         return ""
 
     def _bring(self, offer: Offer, target: Offered) -> None:
-        self._store.check_room([target.name])
         if TARGET + target.digest not in self._downloads:
             self.close()
         packed, model = checked(self._fetch(TARGET + target.digest), target.file), b""
@@ -128,17 +138,24 @@ class Mirror:
 
     def _remove(self, offer: Offer, unoffered: list[TargetHeader], receipts: _Receipts) -> list[str]:
         """Only the library that a target came from can withdraw it: a new, empty folder there wipes nothing here."""
-        orphans, unreadable = [], set(offer.skipped)
+        orphans, held, unreadable = [], [], set(offer.skipped)
         for header in unoffered:
             libraries = {receipt.library for receipt in receipts.get(header.digest, ())}
             if not libraries or unreadable & {file_name(header.name), *hand_written_file_names(header.name)}:
                 continue
             if offer.library not in libraries:
                 orphans.append(header.name)
+            elif self._setbacks:
+                held.append(header.name)
             elif self._copies.remove(header):
                 self._tell(f"removed {header.name}, as the mirrored library did")
         cure = "check the enroller's folder, or delete them with `mitd targets remove`"
-        return [f"{some_of(orphans)} came from another library, and will stay; {cure}"] if orphans else []
+        problems = [f"{some_of(orphans)} came from another library, and will stay; {cure}"] if orphans else []
+        if held:
+            problems.append(
+                f"{some_of(held)} may only have been renamed, and will stay until the new targets have come"
+            )
+        return problems
 
     def _fetch(self, item: str) -> bytes:
         if item not in self._downloads:

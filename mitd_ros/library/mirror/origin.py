@@ -10,7 +10,7 @@ from pathlib import Path
 from mitd_ros.errors import LibraryError
 from mitd_ros.library.cache import Cache
 from mitd_ros.library.disk import write_atomically
-from mitd_ros.library.listing import Contents, Listing
+from mitd_ros.library.listing import Inventory, Listing
 from mitd_ros.library.mirror.ledger import FOLDER
 from mitd_ros.library.mirror.protocol import (
     BLOCK,
@@ -36,7 +36,7 @@ class Origin:
         self._store, self._fresh_for = Store(folder), fresh_for
         self._listing, self._cache = Listing(self._store), Cache(self._store.cache)
         self._stale_at = 0.0
-        self._offered: tuple[str, Contents] | None = None
+        self._offered: tuple[str, Inventory] | None = None
         self._items: dict[str, bytes | Path] = {}
 
     def answer(self, ask: Ask) -> list[Piece]:
