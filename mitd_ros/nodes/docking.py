@@ -45,6 +45,7 @@ class TargetPose:
     def __init__(self, values: Mapping[str, Any], wanted: Callable[[], bool], publish: Callable[[Any], None]) -> None:
         self._values, self._wanted, self._publish = values, wanted, publish
         self._name: str | None = None
+        self._followed: str | None = None
         self._chooser, self._withheld = CopyChooser(), ""
 
     @property
@@ -59,22 +60,31 @@ class TargetPose:
         return str(self._values["pose_target"])
 
     def restart(self) -> None:
-        self._name, self._chooser = None, CopyChooser()
+        self._name = None
 
-    def update(self, header: Header, stamp: float, detections: Sequence[Detection], locked: str | None) -> None:
+    def update(
+        self, header: Header, stamp: float, detections: Sequence[Detection], locked: str | None
+    ) -> Detection | None:
+        """Return the copy to steer by, which a lock's bearing shares. Without one, it is the copy known longest."""
         name = (self.chosen or locked) if self.is_on and self._wanted() else None
-        if name != self._name:
-            self._name, self._chooser = name, CopyChooser()
-        copies = {one.track_id: one for one in detections if one.name == name and one.track_id is not None}
+        followed = locked or name
+        if followed != self._followed or name not in (None, self._name):
+            self._chooser = CopyChooser()
+        self._name, self._followed, self._withheld = name, followed, ""
+        copies = {one.track_id: one for one in detections if one.name == followed and one.track_id is not None}
         poses = {track_id: one.pose for track_id, one in copies.items() if one.pose is not None}
-        track_id, self._withheld = self._chooser.choose(poses, stamp), ""
-        if track_id is None:
-            if poses:
-                self._withheld = f"the chosen copy of {name} is hidden; call toggle_pose twice to take another"
-        elif (covariance := copies[track_id].covariance) is not None and widest(covariance)[1] > _WIDEST_TURN:
-            self._withheld = f"the view leaves open which way {name} faces; come nearer, or use a larger target"
+        track_id = self._chooser.choose(poses, stamp)
+        if poses and name == followed:
+            self._offer(header, None if track_id is None else copies[track_id])
+        return copies[min(copies) if track_id is None else track_id] if copies else None
+
+    def _offer(self, header: Header, copy: Detection | None) -> None:
+        if copy is None or copy.pose is None:
+            self._withheld = f"the chosen copy of {self._name} is hidden; call toggle_pose twice to take another"
+        elif copy.covariance is not None and widest(copy.covariance)[1] > _WIDEST_TURN:
+            self._withheld = f"the view leaves open which way {self._name} faces; come nearer, or use a larger target"
         elif header.frame_id:
-            self._publish(PoseStamped(header=header, pose=pose_message(poses[track_id])))
+            self._publish(PoseStamped(header=header, pose=pose_message(copy.pose)))
 
     def problems(self, models: Mapping[str, ObjectModel], locked: str | None) -> dict[str, str]:
         name, reason = self.chosen or self._name, self._withheld if self.is_on else ""

@@ -62,11 +62,13 @@ class Outputs:
     def publish(self, topic: str, message: Any) -> None:
         self._publishers[topic].publish(message)
 
-    def publish_bearing(self, header: Header, detections: Sequence[Detection]) -> None:
-        """Of several copies of the locked target, the one that has been known longest."""
-        oldest = min(detections, key=lambda detection: detection.track_id or 0, default=None)
-        if oldest is not None and oldest.bearing is not None:
-            self.publish("bearing", standard_messages.bearing(header, oldest.bearing))
+    def publish_steering(
+        self, header: Header, stamp: float, detections: Sequence[Detection], locked: str | None
+    ) -> None:
+        """`target_pose` and a lock's `bearing`, both of one copy."""
+        copy = self.target_pose.update(header, stamp, detections, locked)
+        if locked and copy is not None and copy.bearing is not None:
+            self.publish("bearing", standard_messages.bearing(header, copy.bearing))
 
     def publish_poses(self, flat: Detection2DArray, detections: Sequence[Detection], frames: Sequence[str]) -> None:
         located = standard_messages.detections_3d(flat, detections)

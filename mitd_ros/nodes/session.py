@@ -120,9 +120,7 @@ class Session:
         total = time.perf_counter() - frame.taken
         latency = self._node.get_clock().now().nanoseconds * 1e-9 - seconds(header.stamp)
 
-        if engines.tracker.locked:
-            outputs.publish_bearing(header, detections)
-        outputs.target_pose.update(header, frame.stamp, detections, engines.tracker.locked)
+        outputs.publish_steering(header, frame.stamp, detections, engines.tracker.locked)
         frames = self._frames.assign(detections, tracker.ids if tracker else ())
         self._unnamed = any(frames) and not header.frame_id
         if self._unnamed or not self._values["publish_tf"]:

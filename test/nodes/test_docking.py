@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import robot_scenarios
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, Vector3Stamped
 from hall import POSTERS, in_camera, miss, photo, placed, robot
 from rig import Rig, facts
 from robot_scenarios import DOCKS
@@ -75,6 +75,27 @@ def test_a_lock_gives_the_pose_unless_another_target_is_chosen(rig):
     expect_none(rig, frame)
 
 
+def test_the_bearing_is_of_the_same_copy_and_of_another_only_while_that_is_hidden(rig):
+    base, bearings = robot(3, 2.6), rig.listen(Vector3Stamped, "bearing")
+    assert rig.call(Lock, "lock", name="camera").success
+
+    def assert_bearing(hanging, dock):
+        frame, position = photo(base, hanging, RNG), in_camera(base, dock)[:3, 3]
+        rig.find(frame, ["camera"] * len(hanging))
+        ray = rig.answer(bearings, rig.show(frame).header).vector
+        assert [ray.x, ray.y, ray.z] == pytest.approx(position / np.linalg.norm(position), abs=0.003)
+
+    rig.stream(photo(base, DOCKS[:1], RNG), lambda: bearings, "a bearing")  # the copy aside has the older track
+    rig.find(photo(base, DOCKS, RNG), ["camera"] * 2)
+    for _ in range(2):
+        rig.call(Trigger, "toggle_pose")
+    expect(rig, base, DOCKS, DOCKS[1])
+    assert_bearing(DOCKS, DOCKS[1])
+    assert_bearing(DOCKS[:1], DOCKS[0])
+    expect_none(rig, photo(base, DOCKS[:1], RNG))
+    rig.call(Trigger, "unlock")
+
+
 def test_a_name_that_is_not_enrolled_is_reported(rig):
     rig.set("pose_target", "Camera")
     rig.status("pose_target is 'Camera', which is not enrolled")
@@ -87,7 +108,7 @@ def test_a_frame_without_a_name_gives_no_pose(rig):
 def test_switched_off_with_no_listener_it_looks_at_no_frame(rig):
     """The last on this rig, which is deaf afterwards."""
     for subscription in list(rig.node.subscriptions):
-        if subscription.topic_name.endswith(("detections", "observations")):
+        if subscription.topic_name.endswith(("detections", "observations", "bearing")):
             rig.node.destroy_subscription(subscription)
     rig.set("publish_pose", False)
     frame = photo(robot(3, 2), [placed("camera", 5, 2)], RNG)
