@@ -8,17 +8,23 @@ shift
 env=$(mktemp -d)
 trap 'rm -rf "$env"' EXIT
 
-# Usage: environment VERSION   Fails if neither the PATH nor pyenv has that Python.
-environment() { PYENV_VERSION=$1 "python$1" -m venv "$env" 2> /dev/null; }
+# Usage: environment VERSION   With that Python from the PATH or pyenv, or else from conda-forge.
+environment() {
+  PYENV_VERSION=$1 "python$1" -m venv "$env" 2> /dev/null && return
+  micromamba create --yes --quiet --prefix "$env/python" --channel conda-forge "python=$1" &&
+    "$env/python/bin/python" -m venv "$env" && return
+  echo "The $run run needs Python $1: put python$1 with venv on the PATH, or install it with pyenv, or install micromamba" >&2
+  exit 1
+}
 declared() { grep -oP '^ +"\K[\w.-]+>=[^"]+' setup.py; }
 
 case $run in
   noble)
-    environment 3.12 || python3 -m venv "$env"
+    environment 3.12
     requirements=(-r tools/requirements-noble.txt -r tools/requirements-robot.txt)
     ;;
   oldest)
-    environment 3.10 || { echo "The lower bounds are NOT TESTED: their wheels need Python 3.10"; exit 0; }
+    environment 3.10
     # The first release of each, or for `>=4.5.4` the build 4.5.4.60.
     mapfile -t requirements < <(declared | sed -E 's/,.*//; s/>=([0-9]+)$/>=\1.0/; s/>=([0-9]+\.[0-9]+)$/>=\1.0/; s/>=(.*)/==\1.*/')
     requirements+=(hypothesis matplotlib pytest)
