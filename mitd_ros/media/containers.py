@@ -1,7 +1,7 @@
 """Whether a video's file holds all that its container announces.
 
 The number of frames cannot tell: it is an estimate, too high for a video that was trimmed, that has a variable rate,
-or whose sound runs on.
+or whose sound runs on. OpenCV passes on none of FFmpeg's complaints, and PyAV would bring a second FFmpeg.
 """
 
 import os

@@ -109,7 +109,7 @@ def _has_room(pixels: int) -> bool:
 
 
 def _webp_pixels(data: bytes) -> int:
-    """From the header, since Pillow allocates a WebP's canvas before it tells the size. 0 for other data."""
+    """0 for other data. Pillow allocates a WebP's canvas first, so without memory it tells no size."""
     start, bits, stride = _WEBP_SIDES.get(data[8:16], (0, 0, 0))
     sides = int.from_bytes(data[start : start + 6], "little")
     return min(sides % (1 << bits) * ((sides >> stride) % (1 << bits)), MAX_PIXELS)

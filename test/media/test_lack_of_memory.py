@@ -20,7 +20,7 @@ from mitd_ros.media.encodings import decode_compressed
 from mitd_ros.media.files import read_image
 
 def in_a_target(path):
-    with target_file._explaining_damage():
+    with target_file.explaining_damage():
         png.decode(path.read_bytes(), "view_0.png")
 
 cv2.setNumThreads(0)

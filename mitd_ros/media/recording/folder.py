@@ -15,7 +15,7 @@ from mitd_ros.media.text_files import read_text
 _PART = re.compile(r"(?P<stem>[^.].*?)(_(?P<number>\d+))?(?P<storage>\.mcap|\.db3)(\.zstd)?", re.DOTALL)
 
 
-class Contents(NamedTuple):
+class BagFiles(NamedTuple):
     files: list[Path]
     """In the order of recording. One that the metadata lists may not exist."""
     counts: Counter[Topic]
@@ -30,10 +30,10 @@ class _Part(NamedTuple):
     number: int
 
 
-def contents(path: Path) -> Contents:
+def bag_files(path: Path) -> BagFiles:
     """Of a bag's folder, or of one of its files."""
     if not path.is_dir():
-        return Contents([path], Counter())
+        return BagFiles([path], Counter())
     listed, counts = _metadata(path / "metadata.yaml")
     names = sorted(child.name for child in path.iterdir())
     parts = sorted(filter(None, map(_part, names)), key=lambda part: part.number)
@@ -48,7 +48,7 @@ def contents(path: Path) -> Contents:
     files: dict[str, Path] = {}
     for name in listed + [part.name for part in parts]:
         files.setdefault(name.removesuffix(".zstd"), path / name)  # a recorder cut off while compressing leaves both
-    return Contents(list(files.values()), counts)
+    return BagFiles(list(files.values()), counts)
 
 
 def _part(name: str) -> _Part | None:

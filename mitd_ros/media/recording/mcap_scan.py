@@ -1,6 +1,7 @@
 """An MCAP file read from its start, without the index and the footer that a recorder writes last.
 
-The records are those of mcap.dev/spec. Other readers drop all of a chunk that is cut, which may hold seconds of frames.
+The records are those of mcap.dev/spec. The `mcap` package's stream reader will not do: it drops all of a chunk that is
+cut, which may hold seconds of frames, or the whole of a short recording.
 """
 
 import io

@@ -12,7 +12,7 @@ import zstandard
 
 from mitd_ros.errors import MitdError
 from mitd_ros.limits import MAX_FILE_BYTES
-from mitd_ros.media.recording.folder import contents
+from mitd_ros.media.recording.folder import bag_files
 from mitd_ros.media.recording.indexed import IndexedMcap, IndexedSqlite
 from mitd_ros.media.recording.mcap_scan import ScannedMcap
 from mitd_ros.media.recording.sqlite_scan import ScannedSqlite
@@ -33,7 +33,7 @@ class Recording:
         self.faults: list[str] = []
         """What is wrong with its files, as far as they have been read."""
         self._storages: dict[Path, Storage] = {}
-        files, listed = contents(path)
+        files, listed = bag_files(path)
         for file in files:
             try:
                 self._storages[file] = self._open(file)

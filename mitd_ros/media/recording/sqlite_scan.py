@@ -1,6 +1,7 @@
 """A bag's SQLite file read page by page, as sqlite.org/fileformat.html lays them out.
 
-SQLite itself refuses a file that lacks its end, and reaches rows only through inner pages, which may be the lost ones.
+SQLite itself refuses a file that lacks its end. With `PRAGMA writable_schema` it opens one, but gives the frame that is
+cut filled up with zeros, and reaches rows only through inner pages: if those are the lost ones, it gives no row at all.
 """
 
 import os
