@@ -18,7 +18,7 @@ _FORMS = (
     "NAME LABEL --diameter LENGTH --height LENGTH",
     "--each DIR [--sizes FILE]",
 )
-_OF_ONE_SOLID = ("camera", "poses", "scale", "face", "depth", "diameter")
+_OF_ONE_SOLID = ("poses", "scale", "face", "depth", "diameter")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -78,12 +78,12 @@ def run(arguments: argparse.Namespace) -> int:
         raise MitdError("give a name and its views, as in `mitd enroll tea front.jpg`, or a folder with --each")
     if "." in arguments.name and os.path.isfile(arguments.name):
         raise MitdError(f"{arguments.name} is a file; the name comes first, as in `mitd enroll tea front.jpg`")
-    from mitd_ros.cli.enroll_shapes import shape_of
+    from mitd_ros.cli.enroll_forms import form_of
     from mitd_ros.cli.enroll_views import ViewEnroller
 
     announce_compiling()
-    shape, library = shape_of(arguments), mitd_ros.Library(arguments.library)
-    report = shape.enroll(library, arguments) if shape else ViewEnroller(library, arguments).enroll()
+    form, library = form_of(arguments), mitd_ros.Library(arguments.library)
+    report = form.enroll(library, arguments) if form else ViewEnroller(library, arguments).enroll()
     say(json.dumps(asdict(report)) if arguments.json else str(report))
     return 0
 

@@ -14,11 +14,13 @@ from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.enrollment.solids.photos.photo_set import MIN_VIEWS
 from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
+from mitd_ros.media.calibration import read_calibration
 from mitd_ros.media.files import read_image
 from mitd_ros.media.labelme import read_shapes
 from mitd_ros.media.marks import Marked, mark
 from mitd_ros.media.sources import picture_files
 from mitd_ros.names import check_name, some_of
+from mitd_ros.vision.geometry.camera import Camera
 
 
 class _Product(NamedTuple):
@@ -36,6 +38,7 @@ def enroll_each(arguments: argparse.Namespace) -> int:
         from mitd_ros.media.size_tables import SizeTable
 
         sizes = SizeTable(arguments.sizes, _valid_names(products))
+    camera = arguments.camera and read_calibration(arguments.camera, rectified=bool(arguments.rectified))
     announce_compiling()
     library, enrolled, unsized = Library(arguments.library), set(), []
     for product in progress(products, "enrolling", "target"):
@@ -43,7 +46,7 @@ def enroll_each(arguments: argparse.Namespace) -> int:
             if (name := check_name(product.name)) in enrolled:
                 raise MitdError("another picture or folder has the same name")
             size = sizes.size(name) if sizes else (arguments.width, arguments.height)
-            report = _enroll(library, product, arguments, *(size or (None, None)))
+            report = _enroll(library, product, arguments, camera, *(size or (None, None)))
         except MitdError as error:
             tell(f"error: {product.path.name} was not enrolled: {error}")
             continue
@@ -84,7 +87,12 @@ def _valid_names(products: Sequence[_Product]) -> list[str]:
 
 
 def _enroll(
-    library: Library, product: _Product, arguments: argparse.Namespace, width: float | None, height: float | None
+    library: Library,
+    product: _Product,
+    arguments: argparse.Namespace,
+    camera: Camera | None,
+    width: float | None,
+    height: float | None,
 ) -> EnrollmentReport:
     choices: dict[str, Any] = {"width": width, "height": height, "replace": arguments.replace, "add": arguments.add}
     if arguments.add:
@@ -93,12 +101,13 @@ def _enroll(
     views = [_view(product, picture) for picture in product.pictures]
     images, regions = [view.image for view in views], [view.region for view in views]
     extends_solid = kept and library.info(product.name).is_solid
-    return with_guessed_camera(
-        lambda camera: library.enroll(
-            product.name, images, regions=regions, camera=camera, solid=arguments.solid, **choices
-        ),
-        None if extends_solid or len(views) < MIN_VIEWS else common_exif_camera(product.pictures),
-    )
+
+    def enroll(camera: Camera | None) -> EnrollmentReport:
+        return library.enroll(product.name, images, regions=regions, camera=camera, solid=arguments.solid, **choices)
+
+    if camera or extends_solid or len(views) < MIN_VIEWS:
+        return enroll(camera)
+    return with_guessed_camera(enroll, common_exif_camera(product.pictures))
 
 
 def _view(product: _Product, picture: Path) -> Marked:

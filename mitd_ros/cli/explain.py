@@ -32,18 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from mitd_ros.cli.opening import open_as_asked
     from mitd_ros.cli.search import open_detector
-    from mitd_ros.media.calibration import read_calibration_for
     from mitd_ros.media.explanations import draw_explanation
     from mitd_ros.media.files import write_image
-    from mitd_ros.media.sources import open_source
 
-    source = open_source(arguments.source, arguments.topic, info_topic=arguments.info_topic, colour=False)
-    if arguments.rectified is not None:
-        source.rectified = arguments.rectified
+    source = open_as_asked(arguments.source, arguments, colour=False)
     frame = _chosen_frame(source, arguments.frame)
-    camera = read_calibration_for(source, arguments.camera) if arguments.camera else frame.camera
-    explanation = open_detector(arguments).explain(arguments.name, frame.image, camera, colour=frame.redecode)
+    explanation = open_detector(arguments).explain(arguments.name, frame.image, frame.camera, colour=frame.redecode)
     stem = re.sub(r"\W+", "_", explanation.name)[:_STEM_LENGTH]
     output = options.output_picture(arguments, f"{stem}-explained", source.files)
     write_image(output, draw_explanation(explanation))

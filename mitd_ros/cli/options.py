@@ -11,9 +11,9 @@ from pathlib import Path
 
 import mitd_ros
 from mitd_ros.errors import MitdError
+from mitd_ros.media.lengths import LONGEST_BARE, parse_length
 from mitd_ros.settings import Settings
 
-_METRES = {"mm": 1000, "cm": 100, "m": 1, "": 1}
 _DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?")
 
 
@@ -126,13 +126,18 @@ def whole(text: str) -> int:
 
 
 def length(text: str) -> float:
-    """Metres, from "0.165", "16.5cm" or "165 mm"."""
-    match = re.fullmatch(r"(\d*\.?\d+|\d+\.) *(mm|cm|m|)", text.strip().lower())
-    if not match or not 0 < float(match[1]) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a length such as 0.165 (metres), 16.5cm or 165mm")
-    if not match[2] and float(match[1]) >= 5:
-        raise argparse.ArgumentTypeError(f"give {match[1]} a unit: {match[1]}m, {match[1]}cm or {match[1]}mm")
-    return float(match[1]) / _METRES[match[2]]
+    """Metres, from "0.165", "16.5cm" or "165 mm". No other numbers tell what a comma means here, so none is taken."""
+    refusal = argparse.ArgumentTypeError(f"{text!r} is not a length such as 0.165 (metres), 16.5cm or 165mm")
+    try:
+        typed = parse_length(text)
+    except MitdError:
+        raise refusal from None
+    number = typed.readings.get(".", 0)
+    if "," in unicodedata.normalize("NFKC", text) or not 0 < (metres := typed.metres(number)) < math.inf:
+        raise refusal
+    if typed.unit is None and number >= LONGEST_BARE:
+        raise argparse.ArgumentTypeError(f"give {number:g} a unit: {number:g}m, {number:g}cm or {number:g}mm")
+    return metres
 
 
 def face(text: str) -> tuple[str, Path]:

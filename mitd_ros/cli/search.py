@@ -13,11 +13,10 @@ import numpy as np
 import mitd_ros
 from mitd_ros.cli import locking, options
 from mitd_ros.cli.console import announce_compiling, counted, progress, tell
+from mitd_ros.cli.opening import open_as_asked
 from mitd_ros.errors import MitdError
-from mitd_ros.media.calibration import read_calibration_for
 from mitd_ros.media.drawing import annotate
 from mitd_ros.media.frame import Frame, Source
-from mitd_ros.media.sources import open_source
 from mitd_ros.recognition.catalogue import NoTargets
 from mitd_ros.recognition.detection import Detection
 
@@ -58,8 +57,7 @@ class SearchLoop:
         self._arguments, self._settings = arguments, options.settings(arguments)
         self._is_locked = locking.is_asked_for(arguments)
         self._box = locking.BoxOption(arguments) if arguments.lock_box else None
-        self.sources = [self._open(path) for path in paths]
-        self._cameras = {one: read_calibration_for(one, arguments.camera) for one in self.sources if arguments.camera}
+        self.sources = [open_as_asked(path, arguments, colour=False) for path in paths]
         announce_compiling()
         if self._box:
             self.names, self._tracker = [self._box.name], mitd_ros.Tracker(NoTargets(), self._settings)
@@ -71,7 +69,6 @@ class SearchLoop:
 
     def results(self, source: Source) -> Iterator[Result]:
         """Every frame of one of `sources`. Tracks carry over only from pictures to the pictures that follow them."""
-        camera = self._cameras.get(source)
         if self._tracks(source) and (source.is_sequence or not self._stills):
             self._tracker.reset()
             self._stills = 0
@@ -79,7 +76,6 @@ class SearchLoop:
             if self._tracks(source) and not source.is_sequence:
                 frame = replace(frame, stamp=self._stills / source.rate)
                 self._stills += 1
-            frame = replace(frame, camera=camera or frame.camera)
             try:
                 if self._box:
                     self._box.apply(self._tracker, frame, index if source.is_sequence else self._stills - 1)
@@ -110,12 +106,6 @@ class SearchLoop:
         _check_library(library)
         if self._is_locked:
             self._tracker.lock(self._arguments.lock)
-
-    def _open(self, path: Path) -> Source:
-        source = open_source(path, self._arguments.topic, info_topic=self._arguments.info_topic, colour=False)
-        if self._arguments.rectified is not None:
-            source.rectified = self._arguments.rectified
-        return source
 
     def _tracks(self, source: Source) -> bool:
         return self._is_locked or (source.is_sequence if self._arguments.track is None else self._arguments.track)

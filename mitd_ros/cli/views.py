@@ -14,7 +14,6 @@ from mitd_ros.enrollment.undistortion import undistorted
 from mitd_ros.errors import MitdError
 from mitd_ros.limits import MAX_VIEWS
 from mitd_ros.media.frame import Frame, Source
-from mitd_ros.vision.geometry.camera import Camera
 
 RECORDING_VIEWS = 5  # the most that the useful-features paper trains on
 Region = np.ndarray | None
@@ -99,11 +98,11 @@ def _sharpest(frames: Iterable[Frame], count: int) -> list[Frame]:
     return [frame for _, frame in best.values()]
 
 
-def follow(source: Source, region: Region, camera: Camera | None) -> tuple[list[np.ndarray], list[Region]]:
+def follow(source: Source, region: Region) -> tuple[list[np.ndarray], list[Region]]:
     """The first frame with its region, and the views that `Capture` keeps while it follows the object from there."""
     frames = iter(progress(source, source.path.name, "frame", source.count))
     first = next(frames)
-    capture, followed = mitd_ros.Capture(first.image, region, camera or first.camera, solid=False), 0
+    capture, followed = mitd_ros.Capture(first.image, region, first.camera, solid=False), 0
     for frame in chain([first], frames):
         state = capture.update(frame.image, frame.stamp)
         followed += state.following

@@ -181,6 +181,12 @@ class Library:
             new_views=views,
         )
 
+    def check_lens(self, request: Request, refusal: str) -> None:
+        """Views whose calibration was refused keep the bend of their lens, so no target that gives poses takes them."""
+        old = self._store.find(request.name) if request.kept_views else None
+        if refusal and (request.width or request.height or (old and (old.width or old.height or old.report.is_solid))):
+            raise EnrollmentError(f"with a size, {request.name!r} would give wrong poses from these views: {refusal}")
+
     def check_enrolled(self, name: str) -> None:
         """Refuse a name that views cannot be added to, because it is new. `enroll` would start a target with it."""
         if name not in self:

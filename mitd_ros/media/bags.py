@@ -62,7 +62,7 @@ class Bag(Source):
     def messages(self) -> Iterator[Message]:
         """The messages of the image topic and of its `camera_info`, in the order in which they were recorded."""
         self.problems, known, frames = list(self._recording.faults), len(self._recording.faults), 0
-        if self.info_topics and not self.info_topic:
+        if self.info_topics and not (self.info_topic or self.camera):
             cure = f"if one is, name it as the info topic: {', '.join(self.info_topics)}"
             self.problems.append(f"{self.path}: no camera_info is clearly that of {self.topic}; {cure}")
         for message in self._recording.messages([self._images, *self._infos]):
@@ -98,26 +98,29 @@ class Bag(Source):
         header = Header(fields.header.frame_id, time.sec * 10**9 + time.nanosec, message.received)
         stamp = (header.stamp or header.received) / 1e9  # some drivers leave the stamp at zero
         redecode = None if self._colour else partial(decode, colour=True)
-        return Frame(image, stamp, label, self._camera(infos, header, image.shape), header, redecode)
+        camera, refusal = self._calibration(infos, header, image.shape)
+        return Frame(image, stamp, label, camera, header, redecode, refusal)
 
     def _decoded_infos(self, messages: Iterable[Message]) -> Iterator[tuple[Any, float]]:
-        for message in messages:
+        for message in () if self.camera else messages:
             try:
                 yield _fields(message), message.received / 1e9
             except MitdError as error:
                 self._refuse_info(error)
 
-    def _camera(self, infos: CameraInfos, header: Header, shape: tuple[int, ...]) -> Camera | None:
+    def _calibration(self, infos: CameraInfos, header: Header, shape: tuple[int, ...]) -> tuple[Camera | None, str]:
+        """Or the refusal. A driver's zeros are no calibration, and so none is refused."""
         try:
-            return infos.camera_for(header.frame_id, shape, header.received / 1e9)
+            return infos.camera_for(header.frame_id, shape, header.received / 1e9), ""
         except MitdError as error:
-            self._refuse_info(error)
-            return None
+            problem = self._refuse_info(error)
+            return None, problem if infos.is_calibrated else ""
 
-    def _refuse_info(self, error: Exception) -> None:
-        cure = "A calibration file can take its place"
+    def _refuse_info(self, error: Exception) -> str:
+        cure = "A calibration file can take its place; a bag's settings are keys in that file"
         if (problem := f"{self.path}: {self.info_topic} cannot be used: {error}. {cure}") not in self.problems:
             self.problems.append(problem)
+        return problem
 
     def _choose(self, topic: str | None) -> Topic:
         images = {each.name: each for each in self._topics(IMAGE, COMPRESSED_IMAGE) if not self._holds_depth(each)}

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +36,8 @@ class Frame:
     """Only from a bag."""
     redecode: Callable[[], np.ndarray] | None = None
     """Gives the frame in colour, where `image` was decoded without."""
+    refusal: str = ""
+    """Why there is no `camera`, where the source has a calibration that cannot be used."""
 
     def in_colour(self) -> np.ndarray:
         return self.redecode() if self.redecode else self.image
@@ -51,6 +53,8 @@ class Source(ABC):
     """Whether the frames follow each other in time."""
     rectified: bool = False
     """Whether they are free of lens distortion."""
+    camera: Camera | None = None
+    """If set, that of every frame; the source's own calibration is then not looked at."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -63,7 +67,7 @@ class Source(ABC):
         self.problems, is_empty = [], True
         for frame in self._frames():
             is_empty = False
-            yield frame
+            yield replace(frame, camera=self.camera) if self.camera else frame
         if is_empty:
             raise MitdError(f"{self.path} has no frame that can be read{''.join(f': {p}' for p in self.problems[:1])}")
 

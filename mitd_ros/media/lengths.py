@@ -1,4 +1,4 @@
-"""Lengths as people write them in tables: with any unit, decimal mark and grouping of digits."""
+"""Lengths as people write them: with any unit, decimal mark and grouping of digits."""
 
 import re
 import unicodedata
@@ -25,6 +25,10 @@ class Length(NamedTuple):
     """The number by each decimal mark with which it can be read."""
     unit: float | None
     """In metres."""
+
+    def metres(self, reading: float) -> float:
+        """Without the rounding error of the product."""
+        return float(f"{reading * (self.unit or 1):.12g}")
 
 
 def unit_of(word: str) -> float | None:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from mitd_ros.errors import MitdError
 from mitd_ros.media.lengths import LONGEST_BARE, Length, decimal_mark, parse_length, unit_of
+from mitd_ros.media.sources import PICTURE_SUFFIXES
 from mitd_ros.media.tables import Row, read_table
 from mitd_ros.names import loosely, some_of
 
 _SIDES = {"width": "width", "w": "width", "height": "height", "h": "height"}
 _NAME_HEADINGS, _UNIT_HEADINGS = (["name"], ["target"]), (["unit"], ["units"], ["uom"])
 _UNKNOWN = {"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "none"}  # noqa: RUF001
-_PICTURE_SUFFIX = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|gif|avif|p[pgn]m)$")
+_PICTURE_SUFFIX = re.compile(f"({'|'.join(map(re.escape, PICTURE_SUFFIXES))})$")
 
 
 class Size(NamedTuple):
@@ -135,9 +136,9 @@ class SizeTable:
         if len(numbers) > 1:
             low, high = sorted(numbers)
             raise MitdError(f"{text} may be {low:g} or {high:g}; write it as {low:.4f} or as {high:.0f}")
-        if not 0 < (metres := numbers.pop() * unit) < float("inf"):
+        if not 0 < (metres := length.metres(numbers.pop())) < float("inf"):
             raise MitdError(f"the {side.side} is {text}; leave the cell empty if it is not known")
-        return float(f"{metres:.12g}")
+        return metres
 
 
 class _Names:

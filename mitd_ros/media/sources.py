@@ -10,8 +10,8 @@ from mitd_ros.media.frame import Frame, Source
 from mitd_ros.media.videos import VIDEO_SUFFIXES, Video
 
 # With the formats that cannot be read, so that such a photo is named instead of being passed over as a stray file.
-_PICTURE_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".avif"}
-_PICTURE_SUFFIXES |= {".ppm", ".pgm", ".pbm", ".pnm", ".heic", ".heif", ".jxl", ".jp2"}
+PICTURE_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".avif"}
+PICTURE_SUFFIXES |= {".ppm", ".pgm", ".pbm", ".pnm", ".heic", ".heif", ".jxl", ".jp2"}
 _BAG_SUFFIXES = {".mcap", ".db3"}
 
 
@@ -43,7 +43,7 @@ def picture_files(folder: Path, *, may_be_empty: bool = False) -> list[Path]:
     """The pictures directly in `folder`, with 2.png before 10.png. Hidden and other files are left out."""
     if not folder.is_dir():
         raise MitdError(f"{folder} is not a folder")
-    paths = [path for path in folder.iterdir() if path.suffix.lower() in _PICTURE_SUFFIXES and path.name[0] != "."]
+    paths = [path for path in folder.iterdir() if path.suffix.lower() in PICTURE_SUFFIXES and path.name[0] != "."]
     paths = [path for path in paths if path.is_file()]
     if not paths and not may_be_empty:
         raise MitdError(f"{folder} holds no pictures (subfolders and videos in it are not read)")

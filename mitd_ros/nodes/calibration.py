@@ -33,13 +33,17 @@ OPTIONS = {
 }
 
 
+def info_topic(node: Node, image_topic: str) -> str:
+    """The sibling of the images, unless `camera_info` is remapped."""
+    topic: str = node.resolve_topic_name("camera_info")
+    is_remapped = topic != node.resolve_topic_name("camera_info", only_expand=True)
+    return topic if is_remapped else sibling_info_topic(image_topic)
+
+
 class Calibration:
     """Keeps the newest `camera_info` of each camera, for the frames of `feed`. Frames never wait for one."""
 
     def __init__(self, node: Node, feed: Feed, values: Mapping[str, Any]) -> None:
-        topic = node.resolve_topic_name("camera_info")
-        if topic == node.resolve_topic_name("camera_info", only_expand=True):  # not remapped
-            topic = sibling_info_topic(feed.base)
         self._infos = CameraInfos(
             feed.base,
             rectified=is_rectified_topic(feed.base)
@@ -50,7 +54,7 @@ class Calibration:
             info_frame=values["camera_info_frame"],
         )
         self._images = feed.subscription
-        self._subscription = MatchedSubscription(node, CameraInfo, topic, self._receive)
+        self._subscription = MatchedSubscription(node, CameraInfo, info_topic(node, feed.base), self._receive)
         self._subscription.on_skipped = self._receive  # it may be another camera's than the newest
         feed.companions.append(self._subscription)
         self._refusal, self._refused = "", -np.inf

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from rclpy.task import Future
 from mitd_interfaces.action import Capture as CaptureAction
 from mitd_ros.enrollment.capture import MOST_FACE_VIEWS, MOST_VIEWS, Capture
 from mitd_ros.enrollment.report import EnrollmentReport
+from mitd_ros.enrollment.request import Request
 from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
 from mitd_ros.limits import MAX_VIEWS
@@ -51,8 +53,7 @@ class CaptureServer:
     async def _execute(self, handle: ServerGoalHandle) -> Any:
         result = CaptureAction.Result()
         try:
-            self._check(handle.request)
-            capture = await self._record(handle)
+            capture = await self._record(handle, self._check(handle.request))
             if handle.is_cancel_requested:
                 result.message = "cancelled; nothing was enrolled"
                 handle.canceled()
@@ -65,7 +66,7 @@ class CaptureServer:
             handle.abort()
         return result
 
-    def _check(self, goal: Any) -> None:
+    def _check(self, goal: Any) -> Request:
         """Refuse now what would be refused after the user has turned the object."""
         if self._busy:
             raise MitdError("another capture is running; cancel it first")
@@ -74,7 +75,7 @@ class CaptureServer:
         _region(goal)
         if goal.add:
             self._library.check_enrolled(goal.name)
-        self._library.check(goal.name, views=MOST_FACE_VIEWS if goal.add else MOST_VIEWS, **_options(goal))
+        return self._library.check(goal.name, views=MOST_FACE_VIEWS if goal.add else MOST_VIEWS, **_options(goal))
 
     def _enroll(self, goal: Any, capture: Capture) -> EnrollmentReport:
         """Added views stop at a target's limit; they are in order, so the first of them still join."""
@@ -89,8 +90,8 @@ class CaptureServer:
             **_options(goal),
         )
 
-    async def _record(self, handle: ServerGoalHandle) -> Any:
-        recording = _Recording(self._node, self._values, handle)
+    async def _record(self, handle: ServerGoalHandle, request: Request) -> Any:
+        recording = _Recording(self._node, self._values, handle, partial(self._library.check_lens, request))
         self._busy = True
         try:
             await recording.ended
@@ -105,11 +106,13 @@ class CaptureServer:
 class _Recording:
     """Follows one goal's box until there are enough views, time is up, the camera fails or the goal is cancelled."""
 
-    def __init__(self, node: Node, values: Mapping[str, Any], handle: ServerGoalHandle) -> None:
+    def __init__(
+        self, node: Node, values: Mapping[str, Any], handle: ServerGoalHandle, check_lens: Callable[[str], None]
+    ) -> None:
         self.capture: Capture | None = None
         self.failure = ""
         self.ended = Future(executor=node.executor)
-        self._node, self._handle = node, handle
+        self._node, self._handle, self._check_lens = node, handle, check_lens
         self._started, self._patience = time.monotonic(), values["stall_timeout"]
         self._feed = Feed(node, values, self._follow, colour=True)
         self._calibration = Calibration(node, self._feed, values)
@@ -133,6 +136,7 @@ class _Recording:
             try:
                 camera = self._calibration.camera_for(frame.image, frame.message.header.frame_id)
                 if camera is None and (problem := self._calibration.problem(needed=False)):
+                    self._check_lens(problem)
                     self._node.get_logger().warning(problem)
                 self.capture = Capture(frame.image, _region(goal := self._handle.request), camera, solid=not goal.flat)
                 self._started = time.monotonic()

@@ -4,27 +4,24 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from geometry_msgs.msg import Pose
 
 from mitd_interfaces.msg import View
 from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.errors import MitdError
 from mitd_ros.library.library import Library
 from mitd_ros.media.calibration import camera_from_message
-from mitd_ros.media.shapes import rotation_matrix
 from mitd_ros.nodes.interfaces import ViewImages, view_image, view_region
+from mitd_ros.nodes.poses import pose_matrix
 from mitd_ros.vision.geometry.homography import rectify, region_corners
-
-_UNIT_TOLERANCE = 0.01  # of a quaternion's length; more is no rounding error
 
 
 class _Route(NamedTuple):
-    enroll: Callable[[Library, Any], EnrollmentReport]
+    enroll: Callable[..., EnrollmentReport]
     required: tuple[str, ...]
     optional: tuple[str, ...]
 
 
-def enroll(library: Library, request: Any) -> EnrollmentReport:
+def enroll(library: Library, request: Any, *, off_centre: bool) -> EnrollmentReport:
     """Raises `MitdError` for a request that is incomplete, or has a field that its route would ignore."""
     given = _given_fields(request)
     sources = [source for source in _ROUTES if source in given]
@@ -39,7 +36,8 @@ def enroll(library: Library, request: Any) -> EnrollmentReport:
         raise MitdError(f"{' and '.join(stray)} cannot be given with {source}")
     if request.add:
         library.check_enrolled(request.name)
-    return route.enroll(library, request)
+    options = {"off_centre": off_centre} if "camera_info" in given else {}
+    return route.enroll(library, request, **options)
 
 
 def _given_fields(request: Any) -> list[str]:
@@ -71,20 +69,10 @@ def _prints(message: Any, owner: str) -> dict[str, np.ndarray]:
     return prints
 
 
-def _matrix(pose: Pose, what: str) -> np.ndarray:
-    turn, shift = pose.orientation, pose.position
-    quaternion = turn.x, turn.y, turn.z, turn.w
-    if not abs(np.linalg.norm(quaternion) - 1) < _UNIT_TOLERANCE:
-        raise MitdError(f"the orientation of {what} must be a unit quaternion, not {quaternion}")
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = rotation_matrix(*quaternion), (shift.x, shift.y, shift.z)
-    return matrix
-
-
-def _from_views(library: Library, request: Any) -> EnrollmentReport:
+def _from_views(library: Library, request: Any, *, off_centre: bool = False) -> EnrollmentReport:
     camera = None
     if "camera_info" in _given_fields(request):
-        camera = camera_from_message(request.camera_info, rectified=request.rectified)
+        camera = camera_from_message(request.camera_info, rectified=request.rectified, off_centre=off_centre)
     elif request.poses or request.rectified:
         raise MitdError(f"with {'poses' if request.poses else 'rectified'}, give the camera_info of the views")
     if request.solid and request.flat:
@@ -96,7 +84,7 @@ def _from_views(library: Library, request: Any) -> EnrollmentReport:
         ViewImages(request.views),
         regions=[view_region(view, f"view {index}") for index, view in enumerate(request.views)],
         camera=camera,
-        poses=[_matrix(pose, f"pose {index}") for index, pose in enumerate(request.poses)] or None,
+        poses=[pose_matrix(pose, f"pose {index}") for index, pose in enumerate(request.poses)] or None,
         width=request.width or None,
         height=request.height or None,
         replace=request.replace,

@@ -23,7 +23,7 @@ OPTIONS = {**LIBRARY, **feed.OPTIONS, **calibration.OPTIONS}
 class EnrollerNode(Node):
     def __init__(self) -> None:
         super().__init__("enroller")
-        values = declare(self, OPTIONS)
+        self._values = values = declare(self, OPTIONS)
         self._library = Library(values["library"] or None)
         interruptible(partial(Tracker, self._library))  # compiles now, and not during a request
         self._capture = CaptureServer(self, values, self._library, self._announce)
@@ -38,7 +38,8 @@ class EnrollerNode(Node):
         super().destroy_node()
 
     def _enroll(self, request: Any, response: Any) -> str:
-        return self._announce(enroll_requests.enroll(self._library, request), response)
+        report = enroll_requests.enroll(self._library, request, off_centre=self._values["off_centre"])
+        return self._announce(report, response)
 
     def _announce(self, report: EnrollmentReport, response: Any) -> str:
         """Put the report in the answer to a request or a goal."""

@@ -1,11 +1,12 @@
 """Between image messages and arrays."""
 
-from typing import TypeAlias
+from collections.abc import Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from cv_bridge import CvBridge
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Header
 
 from mitd_ros.media.encodings import decode_compressed, decode_raw
@@ -37,6 +38,18 @@ def camera_info_message(camera: Camera, shape: tuple[int, ...], header: Header) 
     info.k, info.d, info.r = camera.k.ravel(), camera.distortion.tolist(), np.eye(3).ravel()
     info.p = np.column_stack((camera.k, -camera.k @ camera.position)).ravel()
     return info
+
+
+def file_info_message(info: Mapping[str, Any], shape: tuple[int, ...], header: Header) -> CameraInfo:
+    """From the arguments of `Camera.from_info`. A region of interest stays one, or its matrix would seem off centre."""
+    if not any(info["roi"]):
+        return camera_info_message(Camera.from_info(**info), shape, header)
+    sensor = Camera.from_info(**{**info, "binning": (0, 0), "roi": (0, 0, 0, 0)})
+    message, roi = camera_info_message(sensor, shape, header), RegionOfInterest()
+    roi.x_offset, roi.y_offset, roi.width, roi.height = info["roi"]
+    message.width, message.height, message.roi = info["width"], info["height"], roi
+    message.binning_x, message.binning_y = info["binning"]
+    return message
 
 
 def seconds(stamp: Time) -> float:

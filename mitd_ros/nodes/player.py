@@ -16,11 +16,13 @@ from std_msgs.msg import Header
 
 from mitd_ros.media import scenes, solid_scenes
 from mitd_ros.media.bags import CAMERA_INFO, COMPRESSED_IMAGE, Bag
-from mitd_ros.media.calibration import read_calibration, sibling_info_topic
+from mitd_ros.media.calibration.files import read_info
+from mitd_ros.media.calibration.stereo import side_in
 from mitd_ros.media.frame import DEFAULT_RATE, Frame
 from mitd_ros.media.recording.storage import Message
 from mitd_ros.media.sources import open_source
-from mitd_ros.nodes.images import camera_info_message, image_message
+from mitd_ros.nodes.calibration import info_topic
+from mitd_ros.nodes.images import camera_info_message, file_info_message, image_message
 from mitd_ros.nodes.parameters import CLIP, Option, declare
 
 OPTIONS = {
@@ -52,13 +54,11 @@ class PlayerNode(Node):
         clip = solid_scenes.carton_clip if values["clip"] == "solid" else scenes.demo_clip
         self._clip = [] if self._source else list(clip())
         calibration = values["calibration"] and Path(values["calibration"]).expanduser()
-        self._camera = read_calibration(calibration, frame_id=values["frame_id"]) if calibration else None
+        stereo_id = values["frame_id"] if side_in(values["frame_id"]) else ""  # any other is the camera's own
+        self._calibration = read_info(calibration, frame_id=stereo_id) if calibration else None
         topic, kind = self.resolve_topic_name("image").removesuffix("/compressed"), Image
         overridable = QoSOverridingOptions.with_default_policies()
-        info_topic = self.resolve_topic_name("camera_info")
-        if info_topic == self.resolve_topic_name("camera_info", only_expand=True):  # not remapped
-            info_topic = sibling_info_topic(topic)
-        self._info = self.create_publisher(CameraInfo, info_topic, 10)
+        self._info = self.create_publisher(CameraInfo, info_topic(self, topic), 10)
         if isinstance(self._source, Bag):
             self._bag_clock = self.create_publisher(Clock, "/clock", 10)
             if self._source.type_name == COMPRESSED_IMAGE:
@@ -118,8 +118,10 @@ class PlayerNode(Node):
 
     def _show(self, frame: Frame) -> None:
         header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self._values["frame_id"])
-        if camera := self._camera or frame.camera:
-            self._info.publish(camera_info_message(camera, frame.image.shape, header))
+        if self._calibration:
+            self._info.publish(file_info_message(self._calibration, frame.image.shape, header))
+        elif frame.camera:
+            self._info.publish(camera_info_message(frame.camera, frame.image.shape, header))
         self._images.publish(image_message(frame.image, header))
         self._played += 1
 

@@ -47,6 +47,30 @@ def test_a_doubtful_camera_info_costs_every_pose_and_no_detection(mitd, enrolled
     assert outcome.err.count(cause) == 1
 
 
+def test_a_file_takes_the_place_of_a_refused_camera_info(mitd, enrolled, workplace):
+    bag = record([info("rear", 300), image(FRAME)])
+    said = mitd("detect", bag).err
+    assert "A calibration file can take its place" in said and "camera_info_frame" not in said
+    (workplace / "front.json").write_text(json.dumps({"K": info().k.tolist(), "D": []}))
+    outcome = mitd("detect", bag, "--json", "--camera", "front.json")
+    np.testing.assert_allclose(places(outcome), [TRUTH], atol=0.002)
+    assert "warning" not in outcome.err
+
+
+def test_a_refused_camera_info_enrols_no_target_with_a_size(mitd, enrolled):
+    bag, region = record([info("rear", 300), image(FRAME)] * 2), "--region=200,160,240,160"
+    for more in (["--frame", 0], [region], [region, "--no-solid"], []):
+        assert mitd("enroll", "bent", bag, "--width", 0.15, *more).refused("wrong poses from these views")
+    assert mitd("enroll", "coffee", bag, "--add").refused("it is for the frame 'rear'")
+    assert mitd("enroll", "unsized", bag, region, "--frame", 0).code == 0
+    assert [(target.name, target.views) for target in Library().targets()] == [("coffee", 1), ("unsized", 1)]
+
+
+def test_a_camera_that_was_never_calibrated_enrols_with_a_size(mitd, workplace):
+    bag = record([info(focal=0), image(FRAME)])
+    assert mitd("enroll", "cup", bag, "--region=200,160,240,160", "--frame", 0, "--width", 0.15).code == 0
+
+
 def test_each_of_two_cameras_on_a_topic_gives_the_right_pose(mitd, enrolled):
     wide, placement = shot("coffee", "gravel", size=200, focal=300)
     outcome = mitd("replay", record([info("rear", 300), image(FRAME), info(), image(wide, "rear")] * 2), "--json")
@@ -90,8 +114,9 @@ def through_the_lens(**where):
         (("bag", "front.jpg", "--frame", 0), False),
         (("near.png", "--camera", "wide.json"), False),
         (("bag", "--frame", 0), True),
+        (("--each", "shop", "--camera", "wide.json"), True),
     ],
-    ids=["a bag's frame", "beside a photo", "a picture", "no region"],
+    ids=["a bag's frame", "beside a photo", "a picture", "no region", "each"],
 )
 def test_enrolment_takes_the_lens_out_of_flat_views(mitd, workplace, views, is_whole):
     near, placement, corners = through_the_lens(size=440)
@@ -102,8 +127,10 @@ def test_enrolment_takes_the_lens_out_of_flat_views(mitd, workplace, views, is_w
         region = ["--width", 0.15 * (right - left) / 1000]
     record([info(focal=400, d=D), image(near)])
     write_image("near.png", near)
+    Path("shop").mkdir()
+    write_image("shop/coffee.png", near)
     (workplace / "wide.json").write_text(json.dumps({"K": WIDE.k.tolist(), "D": D}))
-    outcome = mitd("enroll", "coffee", *views, *region, "--library", "wide")
+    outcome = mitd("enroll", *["coffee"] * ("--each" not in views), *views, *region, "--library", "wide")
     assert outcome.code == 0, outcome.err
     frame, placement, _ = through_the_lens(size=240, tilt=30, axis=30)
     (found,) = Detector(Library("wide")).detect(frame, WIDE)

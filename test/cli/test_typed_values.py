@@ -62,6 +62,20 @@ def test_any_typed_length_is_refused_or_is_a_length(text):
         assert 0 < options.length(text) < np.inf
 
 
+@pytest.mark.parametrize(
+    ("text", "metres"),
+    [("16.5cm", 0.165), (" 165 MM", 0.165), ("1.500", 1.5), (".5", 0.5), ("2.m", 2), ("10in", 0.254)],
+)
+def test_spellings_of_a_length(text, metres):
+    assert options.length(text) == metres
+
+
+@pytest.mark.parametrize("text", ["1,500mm", "1.500.000mm", "15", "-1", "0cm"])
+def test_a_length_in_doubt_is_refused(text):
+    with pytest.raises(ArgumentTypeError):
+        options.length(text)
+
+
 def test_a_length_too_long_for_a_number_is_refused():
     with pytest.raises(ArgumentTypeError, match="not a length"):
         options.length("9" * 400 + "m")

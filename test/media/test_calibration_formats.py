@@ -116,6 +116,14 @@ def test_a_second_camera_takes_its_baseline_only_in_the_first_ones_frame(read):
     assert read(script(P=P.tolist(), stereo_frame="first"), frame_id="head").position.tolist() == [0.1, 0, 0]
 
 
+def test_a_right_camera_without_a_baseline_has_no_pose_in_the_left_ones_frame(read):
+    right = {"topic": "/stereo/right/image_raw", "frame_id": "left_optical"}
+    for text, name in ((script(), ""), (script(stereo_frame="first"), ""), (kalibr(0) + kalibr(1), "#cam1")):
+        with pytest.raises(MitdError, match="no baseline"):
+            read(text, name, **right)
+    assert read(script(stereo_frame="own"), **right) == OURS
+
+
 def test_a_file_can_say_that_its_frames_are_cropped(read):
     with pytest.raises(MitdError, match="cannot belong to 1280x960"):
         read(script(image_size=(1280, 960)))

@@ -29,8 +29,8 @@ def test_a_frame_id_that_contradicts_nothing_is_accepted(stamped, frame_id):
 
 
 def test_another_cameras_is_refused_unless_it_is_vouched_for():
-    with pytest.raises(MitdError, match=r"'rear'.*'front'"):
-        focal(heard(info("rear")))
+    with pytest.raises(MitdError, match=r"'rear'.*'front'.*set camera_info_frame"):
+        focal(heard(info("rear"), info_frame=""))
     assert focal(heard(info("front_link"), info("rear", 300), info_frame="front_link")) == 600
 
 
@@ -80,6 +80,9 @@ def test_autofocus_and_zoom_are_one_camera(focals):
         ("/stereo/left/image_rect", "left_optical", "left_optical", -0.075, "auto", 0),
         ("/stereo/left/image_rect", "right_optical", "right_optical", -0.075, "auto", -0.075),
         ("/stereo/left/image_rect", "head", "head", 0, "auto", 0),
+        ("/stereo/right/image_raw", "right_optical", "right_optical", 0, "auto", 0),
+        ("/stereo/right/image_raw", "left_optical", "left_optical", 0, "own", 0),
+        ("/zed/rgb/image_raw", "zed_left_camera_optical", "zed_left_camera_optical", 0, "auto", 0),
         ("/image", "head", "head", 0.1, "first", 0.1),
         ("/image", "head", "head", 0.1, "own", 0),
     ],
@@ -97,6 +100,8 @@ def test_where_a_stereo_camera_is_in_the_frame_of_its_images(topic, stamped, fra
         ("/left/image", info("right", baseline=0.1), "left", "for the frame 'right'"),
         ("/right/image", info("left"), "right", "for the frame 'left'"),
         ("/right/image", info("rear_left", baseline=0.1), "front_right", "for the frame 'rear_left'"),
+        ("/stereo/right/image_raw", info("left_optical"), "left_optical", "no baseline"),
+        ("/infra1/image_raw", info("infra2_optical"), "infra2_optical", "no baseline"),
         ("/right/image", info("left", baseline=100), "left", "in metres"),
         ("/right/image", info("left", baseline=0.1, r=cv2.Rodrigues((0, 0.02, 0))[0]), "left", "rectified images"),
     ],

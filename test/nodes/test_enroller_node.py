@@ -9,15 +9,16 @@ import pytest
 from action_msgs.msg import GoalStatus
 from PIL import Image as Pillow
 from rclpy.action import ActionClient
-from rig import PICTURE, Rig, scene
+from rig import CAMERA, PICTURE, Rig, scene
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
 
 from mitd_interfaces.action import Capture
 from mitd_interfaces.msg import View
 from mitd_interfaces.srv import ListTargets, RemoveTarget
-from mitd_ros import Detector, Library
+from mitd_ros import Camera, Detector, Library
 from mitd_ros.limits import MAX_VIEWS
-from mitd_ros.nodes.images import image_message
+from mitd_ros.nodes.images import camera_info_message, image_message
 from mitd_ros.nodes.probe import DISCOVERY
 
 FRONT, PLACEMENT = scene(tilt=0, roll=0)
@@ -27,7 +28,7 @@ BOX = [*PLACEMENT.corners[0], *(PLACEMENT.corners[2] - PLACEMENT.corners[0])]
 @pytest.fixture(scope="module")
 def running():
     with Rig() as rig:
-        rig.start("enroller")
+        rig.start("enroller", off_centre=True)
         rig.action = ActionClient(rig.node, Capture, "capture")
         rig.wait(rig.action.server_is_ready, "the capture action")
         rig.idle(DISCOVERY)
@@ -106,6 +107,12 @@ def test_bad_requests_are_refused_with_a_reason(rig, fields, reason):
     assert listed(rig) == {}
 
 
+def test_the_enrollers_off_centre_holds_for_a_requests_camera_info(rig):
+    cropped = Camera([[600, 0, 100], [0, 600, 60], [0, 0, 1]], [-0.01, 0, 0, 0, 0])
+    answer = rig.enroll(camera_info=camera_info_message(cropped, PICTURE.shape, Header()))
+    assert answer.success, answer.message
+
+
 def test_a_name_is_never_a_path(rig):
     (outside := rig.folder / "outside.mitd").write_text("mine")
     for name in ("../outside", str(outside)):
@@ -138,6 +145,16 @@ def test_capture_of_a_turning_object(rig):
     assert len(answer.result.report.views) == feedback[-1].views > 1
     assert_placed(rig, "turned", tolerance=3)
     rig.wait(lambda: not rig.camera.get_subscription_count(), "the enroller to unsubscribe")
+
+
+def test_a_capture_with_a_size_is_aborted_if_the_calibration_is_refused(rig):
+    rig.plug_in(info="camera_info")
+    rig.idle(DISCOVERY)
+    outcome, foreign = begin(rig, width=0.15)[1], camera_info_message(CAMERA, FRONT.shape, Header(frame_id="rear"))
+    rig.stream(FRONT, outcome.done, "the result", camera=foreign)
+    answer = rig.result(outcome, "the result")
+    assert (answer.status, listed(rig)) == (GoalStatus.STATUS_ABORTED, {})
+    assert "it is for the frame 'rear'" in answer.result.message
 
 
 def test_a_cancelled_capture_enrols_nothing(rig):

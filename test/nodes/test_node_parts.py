@@ -92,6 +92,6 @@ def test_the_manifest_names_every_ros_package_that_is_imported():
     manifest = ElementTree.parse(ROOT / "package.xml")
     sources = [*ROOT.glob("mitd_ros/nodes/*.py"), *ROOT.glob("launch/*.py")]
     imported = {name for path in sources for name in re.findall(r"^\s*(?:from|import) (\w+)", path.read_text(), re.M)}
-    foreign = imported - sys.stdlib_module_names - {"mitd_ros", "numpy"}
+    foreign = imported - sys.stdlib_module_names - {"mitd_ros", "numpy", "cv2"}
     assert foreign <= {entry.text.replace("tf2_ros_py", "tf2_ros") for entry in manifest.iter("exec_depend")}
     assert manifest.findtext("version") == mitd_ros.__version__

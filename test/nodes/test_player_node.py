@@ -1,3 +1,4 @@
+import json
 import os
 
 import numpy as np
@@ -6,6 +7,7 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from mitd_ros.media.bag_writer import BagWriter, write_camera_bag
 from mitd_ros.media.bags import typestore
+from mitd_ros.media.calibration import CameraInfos, read_calibration
 from mitd_ros.media.files import write_image
 from mitd_ros.media.frame import Frame
 from mitd_ros.media.sources import open_source
@@ -45,6 +47,17 @@ def test_a_video_loops_with_rising_stamps_and_its_calibration(rig):
     assert (np.diff([seconds(image.header.stamp) for image in images]) > 0).all()
     assert (infos[0].width, infos[0].height, infos[0].d[0], *infos[0].k) == (64, 48, -0.1, *CAMERA.k.ravel())
     rig.answer(images, infos[-1].header)
+
+
+def test_a_right_cameras_file_with_a_region_in_a_corner_is_published_so_that_it_is_accepted(rig):
+    write_image(source := rig.folder / "corner.png", PICTURES[0])
+    roi, p = {"x_offset": 8, "y_offset": 4, "width": 128, "height": 96}, np.column_stack([CAMERA.k, (-60, 0, 0)])
+    fields = {"K": CAMERA.k.tolist(), "D": [], "P": p.tolist(), "width": 640, "height": 480, "roi": roi}
+    (calibration := rig.folder / "right.json").write_text(json.dumps({**fields, "binning_x": 2, "binning_y": 2}))
+    infos, heard = rig.listen(CameraInfo, "camera_info"), CameraInfos("/image", rectified=False)
+    rig.start("player", source=source, calibration=calibration, loop=True, wait=False)
+    heard.add(rig.wait(lambda: infos, "camera_info")[0], 0)
+    assert heard.camera_for("camera", PICTURES[0].shape, 0) == read_calibration(calibration)
 
 
 def test_a_cut_bag_is_played_with_the_camera_info_that_is_named(rig):

@@ -113,6 +113,19 @@ def test_views_with_poses(rig):
     assert 0 < report.residual < 2
 
 
+def test_solid_and_flat_insist(rig):
+    """The views are enough for a solid to be tried, and do not join."""
+    views = [View(image=image_message(PICTURE), region=[20.0, 20.0, 400.0, 300.0]), *[VIEW] * 7]
+    neither, flat, solid, both = (
+        rig.call(Enroll, "enroll", name="tea", views=views, width=0.15, replace=True, **dict.fromkeys(fields, True))
+        for fields in ((), ("flat",), ("solid",), ("solid", "flat"))
+    )
+    assert [answer.success for answer in (neither, flat, solid, both)] == [True, True, False, False]
+    assert "NOT A SOLID" in neither.message and "NOT A SOLID" not in flat.message
+    assert solid.message in neither.report.assumed
+    assert "not both" in both.message
+
+
 def test_capture_from_four_corners_says_what_is_missing(rig):
     action, feedback = ActionClient(rig.node, Capture, "capture"), []
     rig.wait(action.server_is_ready, "the capture action")

@@ -1,5 +1,5 @@
 """Multi-view stereo: the shape of one object from photos with known poses."""
 
-from mitd_ros.enrollment.stereo.reconstruction import Shape, reconstruct_depths
+from mitd_ros.enrollment.stereo.reconstruction import DepthMaps, reconstruct_depths
 
-__all__ = ["Shape", "reconstruct_depths"]
+__all__ = ["DepthMaps", "reconstruct_depths"]

@@ -25,7 +25,7 @@ MIN_FITTING = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class DepthMaps:
     """An object as each view shows it."""
 
     depths: list[np.ndarray | None]
@@ -43,7 +43,7 @@ def reconstruct_depths(
     boxes: Sequence[tuple | None],
     points: np.ndarray | None = None,
     progress: Callable[[float], None] | None = None,
-) -> Shape:
+) -> DepthMaps:
     """The depth of one object in each of its photos.
 
     `images` are undistorted, uint8, grey or BGR, and of one size. `poses` are 4x4, object to camera, in any unit.
@@ -63,7 +63,7 @@ def reconstruct_depths(
         raise
 
 
-def _reconstruct(photos: Photos, points: np.ndarray | None, progress: Callable[[float], None]) -> Shape:
+def _reconstruct(photos: Photos, points: np.ndarray | None, progress: Callable[[float], None]) -> DepthMaps:
     crops = frame_object(photos, points, lambda done: progress(0.2 * done))
     surfels = match_views(crops, lambda done: progress(0.2 + 0.4 * done))
     if points is not None:
@@ -97,7 +97,7 @@ def _agreeing_views(surfels: Surfels) -> np.ndarray:
     return np.flatnonzero(shares >= MIN_RELATIVE_AGREEMENT * np.median(shares))
 
 
-def _assemble(photos: Photos, crops: Crops, depths: np.ndarray, errors: np.ndarray, trusted: np.ndarray) -> Shape:
+def _assemble(photos: Photos, crops: Crops, depths: np.ndarray, errors: np.ndarray, trusted: np.ndarray) -> DepthMaps:
     in_pixels, limit, left_out = errors / crops.from_photo[:, 0, 0], _residual_limit(errors), {}
     for view, error in enumerate(errors):
         if not depths[view].any():
@@ -115,7 +115,7 @@ def _assemble(photos: Photos, crops: Crops, depths: np.ndarray, errors: np.ndarr
     maps = [
         None if view in left_out else depth_in_photo(crops, view, depth, shape) for view, depth in enumerate(depths)
     ]
-    return Shape(maps, left_out, float(np.median(in_pixels[fitting])))
+    return DepthMaps(maps, left_out, float(np.median(in_pixels[fitting])))
 
 
 def _require_enough(fitting: int, count: int) -> None:

@@ -1,6 +1,7 @@
 """Calibration files of camera_calibration, OpenCV, Kalibr and people's own scripts."""
 
 from pathlib import Path
+from typing import Any
 
 from mitd_ros.errors import MitdError
 from mitd_ros.limits import MAX_CALIBRATION_BYTES
@@ -23,6 +24,11 @@ def read_calibration(path: str | Path, *, rectified: bool = False, topic: str = 
 
     With the `frame_id` of the images, a stereo pair's second camera gives its poses in that frame.
     """
+    return Camera.from_info(**read_info(path, rectified=rectified, topic=topic, frame_id=frame_id))
+
+
+def read_info(path: str | Path, *, rectified: bool = False, topic: str = "", frame_id: str = "") -> dict[str, Any]:
+    """As `read_calibration`, but the arguments of `Camera.from_info`, which it has accepted."""
     file, name = Path(path), ""
     if not file.exists() and "#" in str(path):
         start, _, name = str(path).rpartition("#")
@@ -31,7 +37,9 @@ def read_calibration(path: str | Path, *, rectified: bool = False, topic: str = 
     try:
         document = parse(text)
         cameras = Fields(document).cameras() if isinstance(document, dict) else {}
-        return _camera(_chosen(cameras, name, topic, file), rectified, topic, frame_id)
+        info = _info(_chosen(cameras, name, topic, file), rectified, topic, frame_id)
+        Camera.from_info(**info)
+        return info
     except MitdError as error:
         raise MitdError(f"{file}{', ' if str(error).startswith('line') else ': '}{error}") from error
 
@@ -62,7 +70,7 @@ def _chosen(cameras: dict[str, Fields], name: str, topic: str, file: Path) -> Fi
     return cameras[fitting[0]]
 
 
-def _camera(fields: Fields, rectified: bool, topic: str, frame_id: str) -> Camera:
+def _info(fields: Fields, rectified: bool, topic: str, frame_id: str) -> dict[str, Any]:
     model = _named_model(fields)
     k, p = _matrix(fields), fields.numbers(*PROJECTION, counts=(12,))
     d = [] if rectified and p else _distortion(fields, model)
@@ -74,19 +82,19 @@ def _camera(fields: Fields, rectified: bool, topic: str, frame_id: str) -> Camer
         raise MitdError("four coefficients fit two lens models; add distortion_model: plumb_bob or equidistant")
     r, stereo_frame = fields.numbers(*RECTIFICATION) if p else [], fields.text("stereo_frame") or "auto"
     width, height = _size(fields)
-    return Camera.from_info(
-        k=k,
-        d=d,
-        p=p,
-        model=model or ("plumb_bob" if len(d) <= 5 else "rational_polynomial"),
-        width=width,
-        height=height,
-        binning=(fields.whole("binning_x"), fields.whole("binning_y")),
-        roi=[fields.part("roi").whole(key) for key in ("x_offset", "y_offset", "width", "height")],
-        rectified=rectified,
-        off_centre=fields.flag("off_centre"),
-        position=position_in(frame_id, topic, p, r, rectified=rectified, stereo_frame=stereo_frame),
-    )
+    return {
+        "k": k,
+        "d": d,
+        "p": p,
+        "model": model or ("plumb_bob" if len(d) <= 5 else "rational_polynomial"),
+        "width": width,
+        "height": height,
+        "binning": (fields.whole("binning_x"), fields.whole("binning_y")),
+        "roi": [fields.part("roi").whole(key) for key in ("x_offset", "y_offset", "width", "height")],
+        "rectified": rectified,
+        "off_centre": fields.flag("off_centre"),
+        "position": position_in(frame_id, topic, p, r, rectified=rectified, stereo_frame=stereo_frame),
+    }
 
 
 def _named_model(fields: Fields) -> str:

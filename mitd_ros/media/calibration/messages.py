@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from mitd_ros.errors import MitdError
-from mitd_ros.media.calibration.stereo import baseline, is_second_of, position_in
+from mitd_ros.media.calibration.stereo import is_second_of, position_in
 from mitd_ros.vision.geometry.camera import Camera
 
 MEMORY = 3.0
@@ -67,12 +67,19 @@ class CameraInfos:
     """The messages of one `camera_info` topic, for the images on `topic`. Times are in seconds, on any one clock.
 
     `info_frame` names a frame_id under which a driver stamps the calibration of images that have another.
+    It is None where the user has no such setting.
     """
 
     def __init__(
-        self, topic: str, *, rectified: bool, off_centre: bool = False, stereo_frame: str = "auto", info_frame: str = ""
+        self,
+        topic: str,
+        *,
+        rectified: bool,
+        off_centre: bool = False,
+        stereo_frame: str = "auto",
+        info_frame: str | None = None,
     ) -> None:
-        self._topic, self._stereo_frame, self._info_frame = topic, stereo_frame, _plain(info_frame)
+        self._topic, self._stereo_frame, self._info_frame = topic, stereo_frame, info_frame and _plain(info_frame)
         self._options = {"rectified": rectified, "off_centre": off_centre}
         self._senders: dict[str, _Sender] = {}
         self._frames = _Turns(operator.eq)
@@ -121,11 +128,9 @@ class CameraInfos:
         if sender.turns.are_taken(now) or (sender.turns.replaced and publishers > len(self._senders)):
             raise MitdError(f"two cameras publish their calibrations on it; {OWN_TOPICS}")
         camera, info = sender.camera, sender.info
-        if baseline(info.p).any():
-            rectified, stereo_frame = self._options["rectified"], self._stereo_frame
-            position = position_in(
-                frame_id, self._topic, info.p, info.r, rectified=rectified, stereo_frame=stereo_frame
-            )
+        rectified, stereo_frame = self._options["rectified"], self._stereo_frame
+        position = position_in(frame_id, self._topic, info.p, info.r, rectified=rectified, stereo_frame=stereo_frame)
+        if position.any():
             camera = camera_from_message(info, position=position, **self._options)
         camera.check(shape)
         return camera
@@ -141,9 +146,10 @@ class CameraInfos:
             if not frame_id or name in ("", self._info_frame) or is_second_of(name, frame_id, sender.info.p)
         ]
         if not possible:
+            vouching = "" if self._info_frame is None else " or, if it is that, set camera_info_frame"
             raise MitdError(
                 f"it is for the frame {', '.join(map(repr, self._senders))}, and the images are of {frame_id!r}; "
-                "use this camera's camera_info or, if it is that, set camera_info_frame"
+                f"use this camera's camera_info{vouching}"
             )
         if len(possible) > 1 or self.has_several_cameras(now):
             raise MitdError(f"there are two cameras, and no frame_id tells whose calibration is whose; {OWN_TOPICS}")

@@ -6,6 +6,7 @@ with that frame, but many drivers stamp them with the camera's own. Only the nam
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,6 +18,7 @@ _LONGEST_BASELINE = 5.0  # metres; a longer one is in millimetres or chessboard 
 _UNTURNED = 0.002  # radians
 
 
+@lru_cache(maxsize=64)
 def side_in(name: str) -> str | None:
     """Left or right, by the last such word in the name of a frame or a topic."""
     return next((_SIDES[word] for word in reversed(_words(name)) if word in _SIDES), None)
@@ -53,7 +55,14 @@ def position_in(
     if stereo_frame not in STEREO_FRAMES:
         raise MitdError(f"stereo_frame must be {' or '.join(STEREO_FRAMES)}, not {stereo_frame!r}")
     place, side, named = baseline(p), _side_by(p), side_in(frame_id)
-    if not place.any() or stereo_frame == "own":
+    if stereo_frame == "own":
+        return np.zeros(3)
+    if not place.any():
+        if named and (ours := side_in(topic)) not in (None, named):
+            raise MitdError(
+                f"{topic} is a stereo pair's {ours} camera in the {named} one's frame {frame_id!r}, and the "
+                "calibration has no baseline; calibrate the pair or, if the frame is its own, set stereo_frame to own"
+            )
         return np.zeros(3)
     second = f"the calibration is that of a stereo pair's second camera, {np.abs(place).max():.3g} m from the first"
     if stereo_frame == "auto":

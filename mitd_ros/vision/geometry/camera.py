@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
     from mitd_ros.vision.geometry.lens import Lens
 
-# How far the principal point may be from the middle, in shares of the width and the height added up. A matrix for
-# another resolution moves it along the diagonal (0.2 from 800x600 to 640x480), and one for a turned picture across it.
-_MOST_OFF_CENTRE = {"along": 0.18, "across": 0.27}
+# How far the principal point may be from the middle, in shares of the width or the height. A matrix for another shape
+# of frame moves it along one axis (0.12 from 640x480 to 848x480), and one for another size along both.
+_MOST_OFF_CENTRE = {"either": 0.1, "sum": 0.18}
 _SHORTEST_FOCAL = 0.08  # of the frame's side, which is wider than any fisheye
 _LONGEST_FOCAL = 1e7  # pixels
 _DRIFT = 0.01  # of the focal length; autofocus stays well within it from one frame to the next
@@ -200,7 +200,7 @@ def _check_matrix(focal: tuple[float, float], centre: tuple[float, float] | None
     if centre is None:
         return
     x, y = (centre[0] + 0.5) / width - 0.5, (centre[1] + 0.5) / height - 0.5
-    if abs(x + y) > _MOST_OFF_CENTRE["along"] or abs(x - y) > _MOST_OFF_CENTRE["across"]:
+    if max(abs(x), abs(y)) > _MOST_OFF_CENTRE["either"] or abs(x + y) > _MOST_OFF_CENTRE["sum"]:
         raise MitdError(
             f"the calibration's matrix cannot belong to {width}x{height} pixels: its principal point is "
             f"({centre[0]:.0f}, {centre[1]:.0f}), as for another resolution or a simulator's default; calibrate at "

@@ -101,6 +101,9 @@ def centred(width, height, shift=(0, 0)):
         ((640, 480), (1280, 720)),
         ((1280, 720), (1920, 1080)),
         ((640, 480), (480, 640)),
+        ((640, 480), (848, 480)),
+        ((640, 480), (640, 360)),
+        ((1280, 720), (1280, 960)),
         ((1280, 720), (2560, 720)),
     ],
 )
@@ -114,9 +117,27 @@ def test_a_matrix_for_other_frames_is_refused_unless_they_are_said_to_be_cropped
     assert eval(repr(cropped)) == cropped != Camera(centred(*calibrated))
 
 
-@pytest.mark.parametrize("shift", [(0.08, 0.08), (-0.08, -0.08), (0.12, -0.12), (0.17, 0), (0, -0.17)])
+@pytest.mark.parametrize("shift", [(0.08, 0.08), (-0.08, -0.08), (0.09, -0.09), (0.09, 0), (0, -0.09)])
 def test_a_lens_may_be_well_off_centre(shift):
     assert Camera.from_info(k=centred(640, 480, shift), width=640, height=480).k.tolist() == centred(640, 480, shift)
+
+
+@pytest.mark.parametrize(
+    ("focal", "centre", "size"),
+    [
+        pytest.param(721.5, (609.6, 172.9), (1242, 375), id="KITTI, rectified"),
+        pytest.param(959.8, (696.0, 224.2), (1392, 512), id="KITTI, raw"),
+        pytest.param(458.7, (367.2, 248.4), (752, 480), id="EuRoC cam0"),
+        pytest.param(457.6, (380.0, 255.2), (752, 480), id="EuRoC cam1"),
+        pytest.param(517.3, (318.6, 255.3), (640, 480), id="TUM RGB-D"),
+        pytest.param(191.0, (254.9, 256.9), (512, 512), id="TUM VI"),
+        pytest.param(349.5, (343.8, 194.7), (672, 376), id="a ZED"),
+        pytest.param(1390.5, (965.0, 522.6), (1920, 1080), id="HOPE's RealSense"),
+    ],
+)
+def test_published_calibrations_pass(focal, centre, size):
+    k = [[focal, 0, centre[0]], [0, focal, centre[1]], [0, 0, 1]]
+    assert Camera.from_info(k=k, width=size[0], height=size[1]).k.tolist() == k
 
 
 def test_a_region_of_interest_may_lie_in_a_corner():

@@ -17,7 +17,7 @@ from mitd_ros.enrollment.solids.photos.scaling import metric_scale
 from mitd_ros.enrollment.solids.photos.upright import vertical
 from mitd_ros.enrollment.solids.photos.working_copies import WorkingCopies, common_shape, quantised
 from mitd_ros.enrollment.sources import Sources, View
-from mitd_ros.enrollment.stereo import Shape, reconstruct_depths
+from mitd_ros.enrollment.stereo import DepthMaps, reconstruct_depths
 from mitd_ros.enrollment.views import marked_corners
 from mitd_ros.errors import EnrollmentError
 from mitd_ros.vision.geometry.camera import Camera
@@ -46,7 +46,7 @@ class _Recovered(NamedTuple):
 
     k: np.ndarray
     poses: dict[int, np.ndarray]
-    shape: Shape
+    shape: DepthMaps
     surface: np.ndarray
 
 
@@ -94,7 +94,7 @@ def _unposed(photos: PhotoSet, copies: WorkingCopies, progress: Progress) -> Sha
     left_out |= {list(images)[index]: why for index, why in recovery.left_out.items()}
     left_out |= {list(poses)[index]: why for index, why in shape.left_out.items()}
     depths = dict(zip(poses, shape.depths, strict=True))
-    in_order = Shape([depths.get(number) for number in range(len(views))], left_out, shape.residual)
+    in_order = DepthMaps([depths.get(number) for number in range(len(views))], left_out, shape.residual)
     seen = [
         DepthView(images[number], depth, recovery.k, poses[number], number, copies.from_view)
         for number, depth in depths.items()

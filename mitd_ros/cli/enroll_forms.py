@@ -18,7 +18,7 @@ _OF_VIEWS = ("region", "frame", "topic", "camera", "rectified", "poses", "solid"
 _OF_SHAPES = ("scale", "face", "depth", "diameter")
 
 
-class Shape(NamedTuple):
+class Form(NamedTuple):
     noun: str
     enroll: Callable[[Library, argparse.Namespace], EnrollmentReport]
     sources: int
@@ -27,7 +27,7 @@ class Shape(NamedTuple):
     example: str
 
 
-def shape_of(arguments: argparse.Namespace) -> Shape | None:
+def form_of(arguments: argparse.Namespace) -> Form | None:
     """What the arguments describe, once they are checked against it; None for views."""
     if arguments.scale is not None or any(
         path.suffix.lower() in SUFFIXES + _OTHER_MESHES for path in arguments.sources
@@ -38,20 +38,20 @@ def shape_of(arguments: argparse.Namespace) -> Shape | None:
     return _checked(_CARTON, arguments) if arguments.face or arguments.depth else None
 
 
-def _checked(shape: Shape, arguments: argparse.Namespace) -> Shape:
+def _checked(form: Form, arguments: argparse.Namespace) -> Form:
     given = [
         key
         for key in _OF_VIEWS + _OF_SHAPES
         if getattr(arguments, key) not in (None, []) and (key != "add" or arguments.add)
     ]
-    usage = f"as in `mitd enroll NAME {shape.example}`"
-    if stray := [key for key in given if key not in shape.required + shape.optional]:
-        raise MitdError(f"--{stray[0]} does not apply to {shape.noun}, {usage}")
-    if missing := [key for key in shape.required if key not in given]:
-        raise MitdError(f"{shape.noun} needs --{missing[0]}, {usage}")
-    if len(arguments.sources) != shape.sources:
-        raise MitdError(f"{shape.noun} takes {'one' if shape.sources else 'no'} source, {usage}")
-    return shape
+    usage = f"as in `mitd enroll NAME {form.example}`"
+    if stray := [key for key in given if key not in form.required + form.optional]:
+        raise MitdError(f"--{stray[0]} does not apply to {form.noun}, {usage}")
+    if missing := [key for key in form.required if key not in given]:
+        raise MitdError(f"{form.noun} needs --{missing[0]}, {usage}")
+    if len(arguments.sources) != form.sources:
+        raise MitdError(f"{form.noun} takes {'one' if form.sources else 'no'} source, {usage}")
+    return form
 
 
 def _mesh(library: Library, arguments: argparse.Namespace) -> EnrollmentReport:
@@ -80,9 +80,9 @@ def _faces(arguments: argparse.Namespace) -> dict[str, np.ndarray]:
     return {side: read_image(path) for side, path in arguments.face}
 
 
-_MESH = Shape("a mesh", _mesh, 1, (), ("scale",), "tea.obj --scale 0.001")
-_CAN = Shape("a can", _can, 1, ("diameter", "height"), ("face",), "label.png --diameter 7cm --height 11cm")
-_CARTON = Shape(
+_MESH = Form("a mesh", _mesh, 1, (), ("scale",), "tea.obj --scale 0.001")
+_CAN = Form("a can", _can, 1, ("diameter", "height"), ("face",), "label.png --diameter 7cm --height 11cm")
+_CARTON = Form(
     "a carton",
     _carton,
     0,
