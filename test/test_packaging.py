@@ -34,7 +34,8 @@ def test_setup_declares_just_what_the_core_imports_each_with_a_lower_bound():
 
 
 def test_the_manifest_declares_what_the_nodes_and_launch_files_import():
-    assert imported([*ROOT.glob("mitd_ros/nodes/**/*.py"), *ROOT.glob("launch/*.py")]) - set(DECLARED) <= KEYS
+    keys = {key.replace("tf2_ros_py", "tf2_ros") for key in KEYS}
+    assert imported([*ROOT.glob("mitd_ros/nodes/**/*.py"), *ROOT.glob("launch/*.py")]) - set(DECLARED) <= keys
 
 
 def test_a_robot_gets_each_requirement_from_apt_or_from_pip_within_its_bounds():
