@@ -13,7 +13,7 @@ from mitd_ros.vision.appearance.window import Window
 from mitd_ros.vision.geometry.box import Box
 
 _MOST = 4
-_HARMLESS, _TWIN = -8.0, -1.0  # log odds below which a thing is no neighbour, and above which it is followed
+_HARMLESS, _TWIN = -8.0, 1.0  # log odds below which a thing is no neighbour, and above which it is followed
 _DISTINCT = 2.5  # log odds by which the object must beat a twin that is not accounted for
 _SAME = 0.5  # sides between two boxes of one thing
 _TOUCHING = 1.3  # sides, within which a twin cannot be told from the object by its looks
@@ -29,10 +29,11 @@ class _Neighbour:
     velocity: complex = 0j
     """Over the background, in pixels a frame."""
 
-    def is_still_there(self, image: np.ndarray) -> bool:
-        """By its own picture, since what is learnt of the object changes."""
+    def recognised(self, image: np.ndarray) -> Box | None:
+        """Near its place, by its own picture, since what is learnt of the object changes."""
         window, mask = Window(image, self.box), np.ones_like(self.first.segment.mask)
-        return registered(self.first.window, mask, self.first.box, window, self.box)[1] > _UNCHANGED
+        box, zncc = registered(self.first.window, mask, self.first.box, window, self.box)
+        return self.box.at(box) if zncc > _UNCHANGED else None
 
 
 class Neighbours:
@@ -74,6 +75,8 @@ class Neighbours:
                     one.box, one.velocity = one.box.at(find.seen.box), one.velocity + _SPEED_RATE * miss
                 else:
                     one.velocity = 0j
+            elif own is None:  # the background's motion is not known
+                one.box = one.recognised(image) or one.box
 
     def crowd(self, own: Box) -> bool:
         """Whether a twin touches the object, so that only its motion tells which is which."""
@@ -88,10 +91,12 @@ class Neighbours:
     def may_be(self, image: np.ndarray, find: Find, is_in_place: bool) -> bool:
         """Whether a find after a loss is one of them or, away from the object's place, a twin that left its own."""
         for one in self._all:
-            is_here, is_as_good = one.box.distance(find.seen.box) < _SAME, one.odds + _DISTINCT > find.odds
-            if is_here and (is_as_good or one.is_still_there(image)):
+            is_here, lead = one.box.distance(find.seen.box) < 2 * _SAME, find.odds - one.odds
+            if is_here and (
+                lead < 2 * _DISTINCT or (one.box.distance(find.seen.box) < _SAME and one.recognised(image))
+            ):
                 return True
-            if is_as_good and one.odds > _TWIN and not is_in_place and not one.is_still_there(image):
+            if lead < _DISTINCT and one.odds > _TWIN - _DISTINCT and not is_in_place and not one.recognised(image):
                 again = examine(self._appearance, image, one.box)
                 if again.odds < one.odds - _DISTINCT or again.seen.box.distance(find.seen.box) < _SAME:
                     return True
