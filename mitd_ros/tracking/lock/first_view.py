@@ -102,7 +102,7 @@ class FirstView(FlatFollower):
         """Rather than the background that was in the box, one face of a solid that turns, or a chance fit."""
         alignment, segment = face.alignment, seen.segment
         box, is_whole = box_of(face, frame), is_sure(face)
-        if corner_covariance(alignment).diagonal().max() > max(_VAGUE[0], _VAGUE[1] * box.side) ** 2:
+        if not is_whole and corner_covariance(alignment).diagonal().max() > max(_VAGUE[0], _VAGUE[1] * box.side) ** 2:
             return False
         is_exact, is_turned = (
             alignment.similarity.inlier_zncc > _PRINT_ZNCC,

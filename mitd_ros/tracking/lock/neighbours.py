@@ -13,6 +13,7 @@ from mitd_ros.vision.appearance.window import Window
 from mitd_ros.vision.geometry.box import Box
 
 _MOST = 4
+_AT_FIRST, _LATER = 5, 2  # places by colour that are examined: at first all that a recovery would come to
 _HARMLESS, _TWIN = -8.0, 1.0  # log odds below which a thing is no neighbour, and above which it is followed
 _DISTINCT = 2.5  # log odds by which the object must beat a twin that is not accounted for
 _SAME = 0.5  # sides between two boxes of one thing
@@ -55,7 +56,9 @@ class Neighbours:
         near, boxes = Survey(image, own, 0), self.boxes
         for survey in [near] if near.is_whole else [near, Survey(image, own, 2 * self._watches + 1)]:
             boxes += filter(None, [survey.by_looks(view, 1, [own, *boxes])])
-            boxes += survey.by_colour(self._appearance.segmenter.colours, [own, *boxes], 1)
+            boxes += survey.by_colour(
+                self._appearance.segmenter.colours, [own, *boxes], _LATER if self._watches else _AT_FIRST
+            )
         earlier, self._all, self._watches = self._all, [], self._watches + 1
         for find in sorted((examine(self._appearance, image, box) for box in boxes), key=lambda find: -find.odds):
             box = find.seen.box
