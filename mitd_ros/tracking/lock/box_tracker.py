@@ -14,6 +14,7 @@ from mitd_ros.recognition.stopwatch import Stopwatch
 from mitd_ros.recognition.verifier import Reason, Verifier, log_odds
 from mitd_ros.settings import Settings
 from mitd_ros.tracking.lock.appearance import Appearance, Sighting
+from mitd_ros.tracking.lock.core import Core
 from mitd_ros.tracking.lock.finds import Find, aligned_cue
 from mitd_ros.tracking.lock.first_view import FirstView, box_of, is_sure
 from mitd_ros.tracking.lock.key_views import KeyViews
@@ -47,7 +48,11 @@ class BoxTracker:
 
     def __init__(self, frame: UndistortedFrame, corners: np.ndarray, name: str, track_id: int, stamp: float) -> None:
         self.name, self.id = name, track_id
-        self._first, image = FirstView(frame, corners, stamp, name), frame.with_colour
+        self._begin(frame, corners, stamp)
+
+    def _begin(self, frame: UndistortedFrame, corners: np.ndarray, stamp: float) -> None:
+        self._first, self._core = FirstView(frame, corners, stamp, self.name), Core(frame, corners, stamp)
+        image = frame.with_colour
         self._box = box = Box.around(frame.distort(corners))
         self._appearance = Appearance(image, box)
         self._views, self._neighbours = (
@@ -58,11 +63,6 @@ class BoxTracker:
         self._neighbours.watch(image, box, self._views.newest)
         self._last: Sighting | None = self._appearance.first
         self._velocity, self._unseen, self._frames, self._is_held = 0j, 0.0, 0, True
-
-    @property
-    def box(self) -> Box:
-        """Where it was last seen."""
-        return self._box
 
     def restart(self, before: UndistortedFrame, frame: UndistortedFrame, scaling: np.ndarray, stamp: float) -> None:
         """Go on at rest, after a break in time or in the camera."""
@@ -108,6 +108,10 @@ class BoxTracker:
         is_crowded = self._neighbours.crowd(self._box)
         expected = self._expected(image, (1 if is_crowded else _MOMENTUM) * min(step.elapsed, _LONGEST_STEP))
         face = self._first.follow(step)
+        if face and (middle := self._core.departed(step, face, is_sure(face))):
+            self._begin(step.frame, middle.corners, step.stamp)
+            self._first.track.patch.from_view = middle.track.patch.from_view
+            return self._follow(step, image)
         around = box_of(face, step.frame) if face and is_sure(face) else expected
         seen = self._appearance.look(image, around, self._last)
         if is_crowded and abs(self._velocity) * step.elapsed > _STEADY * expected.side:

@@ -178,3 +178,12 @@ def test_any_box_and_any_frames_give_finite_answers():
 def test_it_keeps_to_its_ball_when_a_twin_crosses_behind():
     clip = (ball(ball(ROOM, 500 - 5 * n, 320)[0], 150 + 5 * n, 300) for n in range(70))
     assert overlaps(*play(clip)).min() > 0.4
+
+
+def test_a_print_that_creeps_out_of_a_box_of_twice_its_width_is_followed():
+    def shot(n):
+        truth = place(picture("coffee"), size=100, centre=(200 + 2 * n, 300))
+        box = Box.around(truth.corners)
+        return paste(picture("coffee"), truth.homography, backdrop("astronaut")), box if n else box.scaled(2, 2)
+
+    assert overlaps(*play(map(shot, range(60))))[-30:].min() > 0.7
