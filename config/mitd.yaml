@@ -80,6 +80,10 @@
     odometry_drift: 0.02
     # Metres that a view may leave open and still give a pose.
     max_uncertainty: 0.05
+    # No pose if the base comes out more metres off the map's z = 0, or leans by more degrees.
+    # Raise them for drones, ramps and other storeys.
+    max_height: 1.0
+    max_tilt_deg: 20.0
     # Metres and degrees by which the robot's pose in TF is off, where a survey goes by it.
     tf_position_error: 0.03
     tf_angle_error_deg: 1.0

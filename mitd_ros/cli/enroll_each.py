@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 from mitd_ros.cli.console import BAD_INPUT, announce_compiling, counted, progress, say, tell
 from mitd_ros.cli.guessed_cameras import common_exif_camera, with_guessed_camera
+from mitd_ros.cli.labels import labels_in, warn_of_leftovers
 from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.enrollment.solids.photos.photo_set import MIN_VIEWS
 from mitd_ros.errors import MitdError
+from mitd_ros.library.info import TargetInfo
 from mitd_ros.library.library import Library
 from mitd_ros.media.calibration import read_calibration
 from mitd_ros.media.files import read_image
@@ -41,6 +43,7 @@ def enroll_each(arguments: argparse.Namespace) -> int:
     camera = arguments.camera and read_calibration(arguments.camera, rectified=bool(arguments.rectified))
     announce_compiling()
     library, enrolled, unsized = Library(arguments.library), set(), []
+    replaced = {target.name: target for target in library.targets()} if arguments.replace else {}
     for product in progress(products, "enrolling", "target"):
         try:
             if (name := check_name(product.name)) in enrolled:
@@ -53,6 +56,8 @@ def enroll_each(arguments: argparse.Namespace) -> int:
         enrolled.add(name)
         unsized += [] if size else [name]
         say(json.dumps(asdict(report)) if arguments.json else _summary(report, is_sized=any(size or ())))
+        if name in replaced and not any(size or ()):
+            _warn_of_lost_size(replaced[name])
     if sizes and unsized:
         tell(f"warning: {arguments.sizes} has no row for {some_of(unsized)}, so there is no size and no pose")
     if sizes and sizes.unused:
@@ -62,11 +67,13 @@ def enroll_each(arguments: argparse.Namespace) -> int:
 
 
 def _products(folder: Path) -> list[_Product]:
-    pictures, labels = picture_files(folder, may_be_empty=True), _labels(folder)
+    pictures, labels = picture_files(folder, may_be_empty=True), labels_in(folder)
+    warn_of_leftovers(folder)
     products = [_Product(picture, picture.stem, [picture], labels) for picture in pictures]
     for subfolder in sorted(filter(Path.is_dir, folder.glob("[!.]*"))):
         try:
-            products.append(_Product(subfolder, subfolder.name, picture_files(subfolder), _labels(subfolder)))
+            products.append(_Product(subfolder, subfolder.name, picture_files(subfolder), labels_in(subfolder)))
+            warn_of_leftovers(subfolder)
         except (MitdError, OSError) as error:
             tell(f"warning: {error}")
     if not products:
@@ -74,8 +81,11 @@ def _products(folder: Path) -> list[_Product]:
     return products
 
 
-def _labels(folder: Path) -> dict[str, Path]:
-    return {path.stem: path for path in sorted(folder.iterdir()) if path.suffix.lower() == ".json"}
+def _warn_of_lost_size(old: TargetInfo) -> None:
+    sides = {"width": old.width, "height": old.height}
+    if had := " and ".join(f"a {side} of {metres:g} m" for side, metres in sides.items() if metres):
+        cure = "to keep it, enrol again with --replace and its size in --sizes"
+        tell(f"warning: {old.name!r} had {had}, and now has no size and no pose; {cure}")
 
 
 def _valid_names(products: Sequence[_Product]) -> list[str]:

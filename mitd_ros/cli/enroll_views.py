@@ -7,6 +7,7 @@ from typing import Any
 from mitd_ros.cli.all_round import MOST_FRAMES, frames_all_round
 from mitd_ros.cli.console import counted, share_done, tell
 from mitd_ros.cli.guessed_cameras import common_exif_camera, with_guessed_camera
+from mitd_ros.cli.labels import warn_of_unused_regions
 from mitd_ros.cli.opening import open_as_asked
 from mitd_ros.cli.views import Region, as_regions, follow, gather_frames, is_followed, under_one_camera
 from mitd_ros.enrollment.report import EnrollmentReport
@@ -40,6 +41,8 @@ class ViewEnroller:
             return self._from_recording(self._sources[0], None)
         frames, regions = gather_frames(self._sources, regions, arguments.frame)
         self._check_lenses(frames)
+        pictures = [path for source in self._sources if not source.is_sequence for path in source.files]
+        warn_of_unused_regions(pictures[len(arguments.region) :], arguments.name)
         poses = arguments.poses and read_poses(arguments.poses, len(frames))
         if not poses:
             frames, regions = under_one_camera(frames, regions)

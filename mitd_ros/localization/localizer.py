@@ -1,8 +1,10 @@
 """From the targets in a frame to the robot's pose on the map, or the reason why there is none."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from mitd_ros.localization.fitting import Fit, Sighting, fit
 from mitd_ros.localization.landmark import Landmark
 from mitd_ros.localization.settings import LocalizerSettings
 from mitd_ros.localization.witnesses import Witnesses
+from mitd_ros.names import loosely, some_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +25,7 @@ class Fix:
     used: tuple[str, ...] = ()
     """The landmarks that gave the pose."""
     reason: str = ""
-    """Why landmarks that are in view gave none."""
+    """Why targets that are in view gave none."""
 
 
 class Localizer:
@@ -53,6 +56,7 @@ class Localizer:
         self._witnesses.drop(changed)
         self._with_strays -= changed
         self.landmarks, self._places = landmarks, {}
+        self._near_misses: dict[str, str | None] = {}
         for landmark in landmarks:
             self._places.setdefault(landmark.name, []).append(landmark.estimate(self.settings))
 
@@ -70,7 +74,7 @@ class Localizer:
         if odometry is not None:
             self._witnesses.advance(odometry, stamp)
         if not (live := [sighting for sighting in sightings if sighting.name in self._places]):
-            return Fix()
+            return Fix(reason=self._off_the_map(sorted({sighting.name for sighting in sightings})))
         counts = Counter(sighting.name for sighting in live)
         self._with_strays |= {name for name, count in counts.items() if count > len(self._places[name])}
         voters, fits = live, interpretations(live, self._places, self._doubts.names())
@@ -108,8 +112,33 @@ class Localizer:
         if (metres := widest(found.noise)[0]) > self.settings.max_uncertainty:
             cure = "it is too far, too small, or fits several poses; a second landmark in view would settle it"
             return Fix(reason=f"the view of {_listed(found.names)} leaves {metres:.2f} m open: {cure}")
+        if posture := self._impossible_posture(found.pose.matrix):
+            cure = "check its position (in metres) and angles on the map, and the camera's mounting in TF"
+            limits = "for a drone, a ramp or another storey, raise max_height and max_tilt_deg"
+            return Fix(reason=f"by {_listed(found.names)} the base would be {posture}: {cure}; {limits}")
         covariance = found.pose.covariance + (self.settings.view_error_scale**2 - 1) * found.noise
         return Fix(Estimate(found.pose.matrix, covariance), tuple(sorted(one.sighting.name for one in sound)))
+
+    def _impossible_posture(self, base: np.ndarray) -> str:
+        height, tilt, faults = base[2, 3], math.degrees(math.acos(np.clip(base[2, 2], -1, 1))), []
+        if abs(height) > self.settings.max_height:
+            faults.append(f"{abs(height):.1f} m {'above' if height > 0 else 'below'} the floor")
+        if tilt > self.settings.max_tilt_deg:
+            faults.append(f"tipped by {tilt:.0f} degrees")
+        return " and ".join(faults)
+
+    def _off_the_map(self, names: Sequence[str]) -> str:
+        if not names or not self._places:
+            return ""
+        hints = [f"; is the map's {near!r} meant to be {name!r}?" for name in names if (near := self._near_miss(name))]
+        return f"no target in view is on the map: {some_of(names)}{''.join(hints[:3])}"
+
+    def _near_miss(self, name: str) -> str | None:
+        """Remembered, since a search of a large map takes longer than a frame."""
+        if name not in self._near_misses:
+            on_map = {loosely(other): other for other in self._places}
+            self._near_misses[name] = next(map(on_map.get, get_close_matches(loosely(name), on_map, 1, 0.75)), None)
+        return self._near_misses[name]
 
 
 def _listed(names: Collection[str]) -> str:

@@ -16,3 +16,6 @@ class LocalizerSettings:
     view_error_scale: float = _setting(1.0, 1, 10, "Multiple of the error that the detector states for a view.")
     odometry_drift: float = _setting(0.02, 0.001, 1, "Share of the way and of the turn by which odometry drifts.")
     max_uncertainty: float = _setting(0.05, 0.001, 10, "Metres that a view may leave open and still give a pose.")
+    # The defaults leave room for a legged robot's base, and for a wheelchair ramp of 5 degrees several times over.
+    max_height: float = _setting(1.0, 0.01, 100_000, "Metres that the base may be above or below the map's z = 0.")
+    max_tilt_deg: float = _setting(20.0, 1, 180, "Degrees by which the base may lean. 180 allows any attitude.")

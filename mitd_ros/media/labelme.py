@@ -7,6 +7,7 @@ gives. They count from the picture's top left edge.
 import base64
 import json
 import os
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ _POINTS = {  # that each kind of area may have; X-AnyLabeling gives a rectangle 
     "polygon": range(3, _MOST_POINTS + 1),
 }
 _FARTHEST = 1e6  # pixels
+_LARGEST_SOUGHT = 32 << 20  # bytes; a file may hold its picture, and larger ones are other tools' data
 
 
 class Shape(NamedTuple):
@@ -51,6 +53,19 @@ def read_shapes(path: Path, picture: Path, shape: tuple[int, ...], name: str) ->
         raise MitdError(f"{path}: {error}") from error
     except (ValueError, RecursionError) as error:
         raise MitdError(f"{path} is not valid JSON: {error}") from error
+
+
+def picture_named_in(path: Path) -> str | None:
+    """The name of the file that it was drawn on. None unless it is a LabelMe file with shapes."""
+    with suppress(MitdError, ValueError, RecursionError):
+        content = json.loads(read_text(path, _LARGEST_SOUGHT))
+        if isinstance(content, dict) and content.get("shapes"):
+            return _drawn_on(content)
+    return None
+
+
+def _drawn_on(content: dict[str, Any]) -> str:
+    return PureWindowsPath(str(content.get("imagePath") or "")).name
 
 
 def _check_size(content: dict[str, Any], shape: tuple[int, ...]) -> None:
@@ -112,6 +127,6 @@ def _mask(text: Any) -> np.ndarray:
 
 def _is_of_a_namesake(content: dict[str, Any], picture: Path) -> bool:
     """Whether it was drawn on tea.png, say, while this is tea.jpg. Files that were renamed together still match."""
-    drawn_on = PureWindowsPath(str(content.get("imagePath"))).name
+    drawn_on = _drawn_on(content)
     is_other = drawn_on.casefold() != picture.name.casefold() and PureWindowsPath(drawn_on).stem == picture.stem
     return is_other and os.path.isfile(picture.parent / drawn_on)

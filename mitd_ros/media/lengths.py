@@ -18,6 +18,12 @@ _UNITS = {
 }
 _LENGTH = re.compile(r"'?\+?([0-9.,][0-9.,'’ ]*?)(e[-+]?[0-9]{1,3})? ?([^0-9.,'’ ][^0-9]*|'')?")  # noqa: RUF001
 _LONGEST_TEXT = 60
+# Also units that are not read. `in` and a quote are units only where they stand apart from the sentence.
+_OTHER_UNIT = re.compile(
+    r"(?<![^\W\d_])([mcd]ms?|(mil+[ií]|[cz]ent[ií]|d[eé][cz][ií])m[eè]t\w+|inch(es)?|ft|foot|feet|yds?|yards?"
+    r"|zoll|pouces?|pulgadas?|pollici|polegadas?|px|pixels?|[мс]м|дюйм\w*)(?![^\W\d_])|[厘毫]米|英寸|センチ|ミリ|インチ"  # noqa: RUF001
+    r"""|(^|[(\[:=]|\bin )\s*(in\.?|["”])\s*($|[)\]])"""
+)
 
 
 class Length(NamedTuple):
@@ -35,6 +41,12 @@ def unit_of(word: str) -> float | None:
     """In metres; None for any other word."""
     word = word.casefold().strip(" .")
     return next((metres for metres, words in _UNITS.items() if re.fullmatch(words, word)), None)
+
+
+def names_other_unit(text: str, *, alone: bool = False) -> bool:
+    """Whether it speaks of a unit of length that is not the metre; with `alone`, and of nothing else."""
+    plain = unicodedata.normalize("NFKC", re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", text)).casefold()
+    return bool(_OTHER_UNIT.fullmatch(plain.strip("()[]. ")) if alone else _OTHER_UNIT.search(plain))
 
 
 def parse_length(text: str) -> Length:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mitd_ros.errors import MitdError
-from mitd_ros.media.lengths import LONGEST_BARE, Length, decimal_mark, parse_length, unit_of
+from mitd_ros.media.lengths import LONGEST_BARE, Length, decimal_mark, names_other_unit, parse_length, unit_of
 from mitd_ros.media.sources import PICTURE_SUFFIXES
 from mitd_ros.media.tables import Row, read_table
 from mitd_ros.names import loosely, some_of
@@ -53,12 +53,7 @@ class SizeTable:
         """The names in rows that belong to no target."""
         lengths = list(self._lengths())
         self._mark = decimal_mark(length for _, _, length in lengths) or ("." if table.delimiter == "," else None)
-        for row, side, length in lengths:  # one such number puts the unit of all the others in doubt
-            if length.unit is None and min(length.readings.values()) >= LONGEST_BARE:
-                raise MitdError(
-                    f"{path}, line {row.line}: {row.cell(side.place)} has no unit; give it in the header, "
-                    f"as in {side.side} (cm), {side.side} (mm) or {side.side} (m)"
-                )
+        self._check_bare_numbers(lengths)
 
     def size(self, name: str) -> Size | None:
         """None if it has no row."""
@@ -67,6 +62,28 @@ class SizeTable:
             first, second, *_ = sizes.values()
             raise MitdError(f"{self._path} gives it different sizes in lines {first} and {second}")
         return next(iter(sizes), None)
+
+    def _check_bare_numbers(self, lengths: list[tuple[Row, _Column, Length]]) -> None:
+        """They are metres, unless the table's words or one large number put that in doubt for all of them."""
+        bare = [(row, side, length) for row, side, length in lengths if length.unit is None]
+        remark = next(self._remarks_on_units({row.line for row, _, _ in lengths}), "") if bare else ""
+        for row, side, length in bare:
+            if remark or min(length.readings.values()) >= LONGEST_BARE:
+                raise MitdError(
+                    f"{self._path}, line {row.line}: {row.cell(side.place)} has no unit{remark}; "
+                    f"give it in the header, as in {side.side} (cm), {side.side} (mm) or {side.side} (m)"
+                )
+
+    def _remarks_on_units(self, sized_lines: set[int]) -> Iterator[str]:
+        """In titles, headings and notes. In a product's row only a cell that is a unit counts, not its description."""
+        table = self._table
+        products = sized_lines | {row.line for rows in self._rows.values() for row in rows}
+        for row in (*table.titles, table.header, *table.rows):
+            for index, cell in enumerate(row.cells):
+                is_product = row.line in products
+                is_read = is_product and (index in self._units or self._names.find(cell))
+                if not is_read and names_other_unit(cell, alone=is_product):
+                    yield f", and may not be metres, since line {row.line} says {cell[:60]!r}"
 
     def _choose_sides(self) -> list[_Column]:
         cells, chosen = self._table.header.cells, []

@@ -32,6 +32,8 @@ class Table(NamedTuple):
     rows: list[Row]
     """Without the empty ones, and without repeats of the header."""
     delimiter: str
+    titles: list[Row]
+    """The rows above the header."""
 
 
 def read_table(path: Path, likeness: Callable[[list[str]], int]) -> Table | None:
@@ -46,8 +48,9 @@ def read_table(path: Path, likeness: Callable[[list[str]], int]) -> Table | None
     if not headers:
         return None
     header, delimiter = max(headers, key=lambda found: (likeness(found[0].cells), -found[0].line, len(found[0].cells)))
-    rows = _rows(text, delimiter, path, strict=True)
-    return Table(header, [row for row in rows if row.line > header.line and row.cells != header.cells], delimiter)
+    rows = [row for row in _rows(text, delimiter, path, strict=True) if row.cells != header.cells]
+    below, above = [row for row in rows if row.line > header.line], [row for row in rows if row.line < header.line]
+    return Table(header, below, delimiter, above)
 
 
 def _text(path: Path) -> str:

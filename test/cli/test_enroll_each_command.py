@@ -61,3 +61,22 @@ def test_views_are_not_added_to_a_name_that_is_unknown(mitd, enrolled):
     assert mitd("enroll", "tea", "left.jpg", "--sizes", "a.csv").refused("goes with --each")
     assert mitd("enroll", "--each", "objects", "--sizes", "a.csv", "--width", "1").refused("either")
     assert Library().names() == ["coffee"]
+
+
+def test_regions_that_are_not_used_and_sizes_that_are_lost_are_named(mitd):
+    Path("one").mkdir()
+    write_image("one/cat.jpg", picture("chelsea"))
+    shapes = [{"label": "a", "shape_type": "rectangle", "points": [[100, 30], [350, 280]]}]
+    Path("one/cat.json").write_text(json.dumps({"shapes": shapes, "imagePath": "cat.jpg"}))
+    Path("one/notes.json").write_text("[1")
+    whole = mitd("enroll", "cat", "one/cat.jpg", "--width", "12cm")
+    assert whole.code == 0 and "one/cat.json does not mark" in whole.err and "--region=100,30,250,250" in whole.err
+    Path("one/cat.json").rename("one/kat.json")
+    assert "one/kat.json does not mark" in mitd("enroll", "whole", "one").err
+    marked = mitd("enroll", "cat", "one/cat.jpg", "--width", "12cm", "--region=100,30,250,250", "--replace")
+    assert marked.code == 0 and "LabelMe" not in marked.err
+    each = mitd("enroll", "--each", "one", "--replace")
+    assert each.code == 0 and "notes.json" not in each.err
+    assert "kat.json is not used" in each.err and "takes its region from cat.json" in each.err
+    assert "'cat' had a width of 0.12 m, and now has no size" in each.err
+    assert "had a width" not in mitd("enroll", "--each", "one", "--replace").err

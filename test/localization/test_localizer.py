@@ -7,6 +7,7 @@ from hall import MOUNT, exactly, in_camera, miss, placed, robot
 from mitd_ros.localization.estimate import Estimate, isotropic, widest
 from mitd_ros.localization.landmark import hung
 from mitd_ros.localization.localizer import Localizer
+from mitd_ros.localization.settings import LocalizerSettings
 from mitd_ros.vision.geometry.pose import pose_difference
 
 A, B, C, D = (placed(name, 5, y, z) for name, y, z in zip("abcd", (1, 2, 3, 4), (0.5, 0.8, 0.4, 0.7), strict=True))
@@ -45,7 +46,32 @@ def test_the_covariance_is_in_the_maps_axes():
 def test_other_targets_are_ignored():
     localizer = Localizer([A])
     assert look(localizer, A, B).used == ("a",)
-    assert (look(localizer, B).pose, look(localizer, B).reason) == (None, "")
+    assert (look(localizer, B).pose, look(localizer, B).reason) == (None, "no target in view is on the map: 'b'")
+    assert look(localizer).reason == ""
+
+
+@pytest.mark.parametrize("typed", ["Harbour", "HARBOUR", "harbor"])
+def test_a_misspelt_landmark_is_named(typed):
+    localizer, harbour = Localizer([A, placed(typed, 5, 2)]), placed("harbour", 5, 2)
+    assert f"is the map's {typed!r} meant to be 'harbour'?" in look(localizer, harbour).reason
+    localizer.set_landmarks([A])
+    assert "meant" not in look(localizer, harbour).reason
+
+
+@pytest.mark.parametrize(
+    ("typed", "posture"),
+    [
+        (placed("b", 500, 200, 80), "79.2 m above the floor"),
+        (placed("b", 5, 2, -0.8), "1.6 m below the floor"),
+        (placed("b", 5, 2, 0.8, tilt=90), "tipped by 90 degrees"),
+        (placed("b", 5, 2, 0.8, roll=30), "tipped by 30 degrees"),
+    ],
+)
+def test_a_base_off_the_floor_or_tipped_has_no_pose_unless_that_is_allowed(typed, posture):
+    fix = look(Localizer([typed]), B)
+    assert fix.pose is None and posture in fix.reason
+    drone = Localizer([typed], LocalizerSettings(max_height=100, max_tilt_deg=180))
+    assert look(drone, typed, base=typed.pose @ np.linalg.inv(B.pose) @ BASE).used == ("b",)
 
 
 @pytest.mark.parametrize("wrong", [moved(C, 0.15), moved(C, -3), placed("c", 5, 3, 0.4, facing=165)])

@@ -200,3 +200,40 @@ def test_a_damaged_file_gives_a_usable_camera_or_a_message(read, name):
         else:
             assert camera.lens((480, 640)).crop(np.zeros((480, 640), np.uint8), 0, 0, 9, 9).size
     assert refused
+
+
+def realsense(model, coeffs):
+    named = {"width": 640, "height": 480, "fx": 600, "fy": 610, "ppx": 319.5, "ppy": 239.5}
+    return json.dumps(named | {"model": model, "coeffs": coeffs})
+
+
+def test_a_realsenses_coefficients_are_read_where_they_are_opencvs(read):
+    assert read(realsense("brown_conrady", D)) == read(realsense("distortion.brown_conrady", D)) == OURS
+    assert read(realsense("Inverse Brown Conrady", [0] * 5)) == Camera(K, [0] * 5, size=SIZE)
+    for model, coeffs in (("inverse_brown_conrady", D), ("ftheta", [0] * 5)):
+        with pytest.raises(MitdError, match=f"not read for the model '{model}'"):
+            read(realsense(model, coeffs))
+
+
+@pytest.mark.parametrize(
+    ("entries", "advice"),
+    [
+        ({"RadialDistortion": D[:2]}, "cameraIntrinsicsToOpenCV"),
+        ({"RadialDistortion": D[:2], "distortion_coefficients": []}, "cameraIntrinsicsToOpenCV"),
+        ({"lens_coeffs": D}, "under 'lens_coeffs'"),
+    ],
+)
+def test_distortion_under_another_key_is_never_to_be_discarded(read, entries, advice):
+    with pytest.raises(MitdError, match=advice) as refusal:
+        read(json.dumps({"K": K.tolist()} | entries))
+    assert "[]" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("size", [10, 2 << 20])
+@pytest.mark.parametrize(("name", "advice"), [("calibrationdata.tar.gz", "unpack it.*ost.yaml"), ("c.npz", "as JSON")])
+def test_a_binary_file_gets_advice_for_its_kind(tmp_path, name, advice, size):
+    with pytest.raises(MitdError, match="cannot read"):
+        read_calibration(tmp_path / name)
+    (tmp_path / name).write_bytes(b"\x8b" * size)
+    with pytest.raises(MitdError, match=advice):
+        read_calibration(tmp_path / name)

@@ -118,3 +118,35 @@ def test_a_damaged_table_gives_lengths_or_a_message(read):
         except MitdError:
             refused += 1
     assert 100 < refused < 900
+
+
+@pytest.mark.parametrize(
+    ("content", "remark"),
+    [
+        ("All sizes in cm,\nname,width\ntea,4\n", "line 1 says 'All sizes in cm'"),
+        ("Sizes in inches\n\nname;width\ntea;4\n", "line 1 says 'Sizes in inches'"),
+        ("Sizes (in)\nname,width\ntea,4\n", "line 1"),
+        ("Maße in Zentimetern\nname,width\ntea,4\n", "line 1"),
+        ("name,width,Einheit\ntea,4,cm\n", "line 2 says 'cm'"),
+        ("name,width,Einheit\ntea,4,Zoll\n", "line 2 says 'Zoll'"),
+        ("name,width,height (mm)\ntea,4,3\n", "line 1"),
+        ("name,width,depthCM\ntea,4,3\n", "line 1"),
+        ("name,width\ntea,4\n\n* measured in mm\n", "line 4"),
+    ],
+)
+def test_a_bare_number_is_not_metres_if_the_table_speaks_of_another_unit(read, content, remark):
+    with pytest.raises(MitdError, match=f"4 has no unit, and may not be metres, since {remark}"):
+        read(content, ["tea"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Products in stock in metres\nname,width,in stock\ntea,0.04,yes\n",
+        "name,width,Einheit,note\ntea,0.04,m,fits a 10 cm shelf\nfoot cream,0.1\n",
+        "All sizes in cm\nname,width (cm)\ntea,4\n",
+        "name,width,unit\ntea,0.04,\nmate,4,cm\n",
+    ],
+)
+def test_other_words_leave_a_size_alone(read, content):
+    assert read(content, ["tea"]) == [(0.04, None)]

@@ -47,6 +47,9 @@ class Fields:
             raise MitdError(f"the key {keys[0]} has a duplicate, {keys[1]}")
         return keys[0]
 
+    def keys_with(self, *parts: str) -> list[str]:
+        return [str(keys[0]) for letters, keys in self._keys.items() if any(part in letters for part in parts)]
+
     def text(self, *names: str) -> str:
         value = self._mapping.get(key := self.key(*names))
         if isinstance(value, list | dict):

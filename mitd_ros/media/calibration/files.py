@@ -1,5 +1,6 @@
 """Calibration files of camera_calibration, OpenCV, Kalibr and people's own scripts."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from mitd_ros.media.calibration.stereo import position_in, side_in
 from mitd_ros.media.calibration.syntax import parse
 from mitd_ros.media.frame import Source
 from mitd_ros.media.text_files import read_text
+from mitd_ros.names import some_of
 from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.geometry.distortion import model_named
 
@@ -17,6 +19,12 @@ _SIZE = ("resolution", "image_size", "img_size", "camera_resolution", "frame_siz
 _COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6", "s1", "s2", "s3", "s4", "tau_x", "tau_y")
 _FISHEYE_COEFFICIENTS = ("k1", "k2", "k3", "k4")
 _COUNTS = (0, 1, 2, 3, 4, 5, 8, 12, 14)
+_AS_JSON = "save camera_matrix, distortion_coefficients, image_width and image_height as JSON or YAML"
+_NOT_TEXT = {
+    (".tar.gz", ".tgz", ".tar", ".zip"): "is an archive; unpack it, and give the calibration in it, such as ost.yaml",
+    (".npz", ".npy", ".pkl", ".pickle", ".p"): f"holds Python's binary data; {_AS_JSON}",
+    (".mat",): f"holds MATLAB's binary data; convert it with cameraIntrinsicsToOpenCV, and {_AS_JSON}",
+}
 
 
 def read_calibration(path: str | Path, *, rectified: bool = False, topic: str = "", frame_id: str = "") -> Camera:
@@ -33,7 +41,7 @@ def read_info(path: str | Path, *, rectified: bool = False, topic: str = "", fra
     if not file.exists() and "#" in str(path):
         start, _, name = str(path).rpartition("#")
         file, name = (Path(start), name) if Path(start).is_file() else (file, "")
-    text = read_text(file, MAX_CALIBRATION_BYTES)
+    text = _text(file)
     try:
         document = parse(text)
         cameras = Fields(document).cameras() if isinstance(document, dict) else {}
@@ -49,6 +57,16 @@ def read_calibration_for(source: Source, path: str | Path) -> Camera:
     topic = getattr(source, "topic", "")
     header = next(iter(source)).header if topic else None
     return read_calibration(path, rectified=source.rectified, topic=topic, frame_id=header.frame_id if header else "")
+
+
+def _text(file: Path) -> str:
+    try:
+        return read_text(file, MAX_CALIBRATION_BYTES)
+    except MitdError as error:
+        for suffixes, advice in _NOT_TEXT.items():
+            if file.name.lower().endswith(suffixes) and not isinstance(error.__cause__, OSError):
+                raise MitdError(f"{file} {advice}") from error
+        raise
 
 
 def _chosen(cameras: dict[str, Fields], name: str, topic: str, file: Path) -> Fields:
@@ -132,13 +150,34 @@ def _distortion(fields: Fields, model: str) -> list[float]:
         is_fisheye = model_named(model) == "equidistant" if model else named.key("k4") and not named.key("p1", "p2")
         keys = _FISHEYE_COEFFICIENTS if is_fisheye else _COEFFICIENTS[: 14 if named.key(*_COEFFICIENTS[5:]) else 5]
         return [(named.numbers(key, counts=(1,)) or [0.0])[0] for key in keys]
-    if not fields.key(*DISTORTION) and model.lower() != "none":
-        raise MitdError("distortion_coefficients is missing; for frames without distortion, add it as []")
-    if len(d := fields.numbers(*DISTORTION)) not in _COUNTS:
+    d = fields.numbers(*DISTORTION) or _realsense_distortion(fields)
+    if not d and (key := fields.key("radial_distortion")):
+        raise MitdError(
+            f"{key} is not read, since MATLAB lays out the matrix, the size and the coefficients otherwise; "
+            f"convert the calibration with cameraIntrinsicsToOpenCV, and {_AS_JSON}"
+        )
+    if not d and not fields.key(*DISTORTION) and model.lower() != "none":
+        keys = fields.keys_with("dist", "coef", "radial", "tangential", "kc")
+        if keys := [key for key in keys if key != fields.key("distortion_model", "distortion_type")]:
+            cure = f"if they are under {some_of(keys)}, give them that key, in OpenCV's order k1, k2, p1, p2, k3"
+        else:
+            cure = "add the lens's k1, k2, p1, p2 and k3, or [] only if the frames have no distortion"
+        raise MitdError(f"distortion_coefficients is missing; {cure}")
+    if len(d) not in _COUNTS:
         raise MitdError(f"no lens model has {len(d)} distortion coefficients")
     if model_named(model) != "equidistant" and (model or len(d) > 4) and any(abs(p) >= 1 for p in d[2:4]):
         raise MitdError(f"the distortion coefficients p1 and p2 cannot be {d[2:4]}; is there a decimal comma?")
     return d
+
+
+def _realsense_distortion(fields: Fields) -> list[float]:
+    """Its `coeffs` are OpenCV's under one of its models. The variants of that model agree only where all are zero."""
+    if not fields.key("coeffs") or not (model := fields.text("model", "distortion_model")):
+        return []
+    d, letters = fields.numbers("coeffs"), re.sub(r"rs2|distortion|[\W_]", "", model.lower())
+    if letters == "brownconrady" or (not any(d) and letters.endswith(("brownconrady", "none"))):
+        return d
+    raise MitdError(f"coeffs is not read for the model {model!r}; use the driver's camera_info, or calibrate the camera")
 
 
 def _size(fields: Fields | None) -> list[int]:
