@@ -21,7 +21,7 @@ _LONGEST_TEXT = 60
 # Also units that are not read. `in` and a quote are units only where they stand apart from the sentence.
 _OTHER_UNIT = re.compile(
     r"(?<![^\W\d_])([mcd]ms?|(mil+[ií]|[cz]ent[ií]|d[eé][cz][ií])m[eè]t\w+|inch(es)?|ft|foot|feet|yds?|yards?"
-    r"|zoll|pouces?|pulgadas?|pollici|polegadas?|px|pixels?|[мс]м|дюйм\w*)(?![^\W\d_])|[厘毫]米|英寸|センチ|ミリ|インチ"  # noqa: RUF001
+    r"|zoll|pouces?|pulgadas?|pollici|polegadas?|px|pixels?|[мс]м|дюйм\w*)(?![^\W\d_])|[厘毫]米|英寸|センチ|ミリ|インチ"
     r"""|(^|[(\[:=]|\bin )\s*(in\.?|["”])\s*($|[)\]])"""
 )
 

@@ -157,9 +157,9 @@ def _distortion(fields: Fields, model: str) -> list[float]:
             f"convert the calibration with cameraIntrinsicsToOpenCV, and {_AS_JSON}"
         )
     if not d and not fields.key(*DISTORTION) and model.lower() != "none":
-        keys = fields.keys_with("dist", "coef", "radial", "tangential", "kc")
-        if keys := [key for key in keys if key != fields.key("distortion_model", "distortion_type")]:
-            cure = f"if they are under {some_of(keys)}, give them that key, in OpenCV's order k1, k2, p1, p2, k3"
+        likely = fields.keys_with("dist", "coef", "radial", "tangential", "kc")
+        if likely := [key for key in likely if key != fields.key("distortion_model", "distortion_type")]:
+            cure = f"if they are under {some_of(likely)}, give them that key, in OpenCV's order k1, k2, p1, p2, k3"
         else:
             cure = "add the lens's k1, k2, p1, p2 and k3, or [] only if the frames have no distortion"
         raise MitdError(f"distortion_coefficients is missing; {cure}")
@@ -177,7 +177,9 @@ def _realsense_distortion(fields: Fields) -> list[float]:
     d, letters = fields.numbers("coeffs"), re.sub(r"rs2|distortion|[\W_]", "", model.lower())
     if letters == "brownconrady" or (not any(d) and letters.endswith(("brownconrady", "none"))):
         return d
-    raise MitdError(f"coeffs is not read for the model {model!r}; use the driver's camera_info, or calibrate the camera")
+    raise MitdError(
+        f"coeffs is not read for the model {model!r}; use the driver's camera_info, or calibrate the camera"
+    )
 
 
 def _size(fields: Fields | None) -> list[int]:
