@@ -25,7 +25,6 @@ from mitd_ros.nodes.tf_frames import FrameNames
 from mitd_ros.nodes.watcher import LibraryWatcher
 from mitd_ros.recognition.detector import Detector
 from mitd_ros.settings import Settings
-from mitd_ros.tracking.lock.box_tracker import warm_up_lock
 from mitd_ros.tracking.tracker import Tracker
 
 _CATCH_UP = 30  # frames through which a box is followed from its own to the newest
@@ -37,7 +36,6 @@ class Engines:
     def __init__(self, values: Mapping[str, Any]) -> None:
         self.library = Library(values["library"] or None)
         self.detector, self.tracker = Detector(self.library), Tracker(self.library)
-        warm_up_lock()
         self.apply(values)
 
     def apply(self, values: Mapping[str, Any]) -> None:

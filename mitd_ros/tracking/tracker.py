@@ -55,6 +55,7 @@ class Tracker:
         self._reported: list[tuple[int, str]] = []
         self._before: tuple[UndistortedFrame, float] | None = None
         warm_up(self.library)
+        warm_up_lock()
 
     @property
     def ids(self) -> set[int]:
@@ -95,7 +96,6 @@ class Tracker:
         """Follow only what a recent frame shows in a box (x, y, width, height) or within four corners."""
         frame, stamp = UndistortedFrame(image, camera), self._before[1] if self._before else math.inf
         corners = frame.undistort(region_corners(box, frame.image.shape, "the box"))
-        warm_up_lock()
         self._box = BoxTracker(frame, corners, name, next(self._ids), stamp)
         self.locked, self._before = name, (frame, stamp)
         self._enrolled.reset()

@@ -107,7 +107,7 @@ def test_a_file_under_another_targets_coded_name_is_refused(store):
 
 def test_a_target_that_could_not_be_read_back_replaces_nothing(store):
     header = store.write(target())
-    with pytest.raises(LibraryError, match="width must be a positive"):
+    with pytest.raises(LibraryError, match="width must be from"):
         store.write(target(width=float("nan")))
     assert store.header("tea.mitd") == header
 
