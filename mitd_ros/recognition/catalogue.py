@@ -42,6 +42,10 @@ class Catalogue:
         """By name."""
         return {patch.model.name: patch.model for patch in self.patches.values()}
 
+    @cached_property
+    def has_flat_targets(self) -> bool:
+        return not all(model.is_solid for model in self.models.values())
+
     def lookalikes(self, patch: Patch) -> list[Lookalike]:
         """Found when first asked for, in about a millisecond."""
         if patch not in self._lookalikes:

@@ -1,5 +1,6 @@
 """Frame, features, hypotheses, alignments, verdicts: the search that the detector, the tracker and enrolment share."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -29,8 +30,10 @@ from mitd_ros.vision.retrieval.inverted_file import InvertedFile
 
 _FAILURE = 150  # cells that a failed hypothesis counts for at least
 _DEAREST = 900  # and at most, so that a building's other planes and views get their turn
-# The powers of a large frame's area with which its budgets grow: more pixels mostly show the same things larger.
-_FEATURE_GROWTH, _FAILURE_GROWTH = 0.85, 0.65
+# The powers of a large frame's area with which the budgets for solids grow. Their poses need more pixels than the
+# smallest flat targets have, of which these would lose one in 25.
+_FEATURE_GROWTH, _FAILURE_GROWTH = 0.7, 0.65
+_FEWEST_FEATURES = 100  # as in `Settings`
 _QUEUE = 20  # hypotheses that are looked at, per failure allowed
 _RIVAL_INLIERS = 5  # with which another patch is tried on pixels that are already explained
 _REPEAT = 0.5  # the overlap from which a find of the same object counts as a failure
@@ -48,9 +51,13 @@ def schedule_for(inliers: int) -> AlignmentSchedule:
     return next(schedule for least, schedule in _SCHEDULES if inliers >= least)
 
 
-def _thinning(pixels: Pyramid, growth: float) -> float:
-    """Of a budget for each usual frame's worth of pixels."""
-    return max(pixels.level(0).size / USUAL_PIXELS, 1) ** (growth - 1)
+def _thinned(settings: Settings, frame: UndistortedFrame) -> Settings:
+    """For solids in a large frame."""
+    area = max(frame.shape[0] * frame.shape[1] / USUAL_PIXELS, 1)
+    features = max(round(settings.features * area ** (_FEATURE_GROWTH - 1)), _FEWEST_FEATURES)
+    return replace(
+        settings, features=features, candidates=math.ceil(settings.candidates * area ** (_FAILURE_GROWTH - 1))
+    )
 
 
 class Search:
@@ -63,8 +70,7 @@ class Search:
     def hypotheses(
         self, index: InvertedFile, pixels: Pyramid, tiles: Sequence[Tile], settings: Settings, watch: Stopwatch
     ) -> Hypotheses:
-        density = round(settings.features * _thinning(pixels, _FEATURE_GROWTH))
-        parts = self._map(lambda tile: tile.features(pixels, self._sift(), density), tiles, settings.threads)
+        parts = self._map(lambda tile: tile.features(pixels, self._sift(), settings.features), tiles, settings.threads)
         features = Features.join(parts)
         watch.lap("features")
         found = self._map(index.nearest, np.array_split(features.descriptors, settings.threads), settings.threads)
@@ -88,8 +94,8 @@ class Search:
         if catalogue.index is None or not catalogue.patches:
             return []
         tiles = tiles or tiles_of(*frame.shape)
-        share = sum(tile.share for tile in tiles) * _thinning(frame.pyramid, _FAILURE_GROWTH)
-        failures = round(settings.candidates * max(1, share))
+        settings = settings if catalogue.has_flat_targets else _thinned(settings, frame)
+        failures = round(settings.candidates * max(1, sum(tile.share for tile in tiles)))
         hypotheses = self.hypotheses(catalogue.index, frame.pyramid, tiles, settings, watch)
         queue = _Queue(catalogue, hypotheses.take(slice(_QUEUE * failures)), only)
         candidates = _verify_in_turn(queue, frame, Verifier(settings.min_score), held, failures * _FAILURE)
