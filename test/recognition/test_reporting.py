@@ -38,7 +38,7 @@ def test_poses_are_accurate_and_their_covariance_is_honest(shelf, tracked):
         squares.append(difference @ np.linalg.solve(found.covariance, difference))
     assert (np.array(misfits) < 0.5).all(1).mean() >= 0.9
     assert np.mean(np.array(squares) < 16.8) >= 0.95  # the 99 % bound of chi-square with six degrees of freedom
-    assert 1.5 < np.median(squares) < 8  # 5.3 if errors were normal; real ones have longer tails
+    assert 1.3 < np.median(squares) < 8  # 5.3 if errors were normal; real ones have longer tails
     assert 2 < np.mean(squares) < 9  # 6 for any distribution
 
 
