@@ -32,8 +32,8 @@ _CONTRADICTED = (1.3, 1.6)  # preferences; cover gives about 1
 _NO_CONTEST = 1.5  # beyond this a ratio says nothing new
 
 
-def _ramp(value: float, low: float, high: float) -> float:
-    return min(max((value - low) / (high - low), 0), 1)
+def ramp(value: float, low: float, high: float) -> float:
+    return min(max((value - low) / (high - low), 0.0), 1.0)
 
 
 def presence_cues(similarity: Similarity, inliers: int, is_solid: bool = False) -> Evidence:
@@ -81,7 +81,7 @@ def _print_cues(comparison: Comparison) -> Evidence:
         "worst_replaced_within": worst(replaced * enclosed * no_glare),
         "worst_replaced_outside": worst(moved_or_replaced * outside),
         "spot_replaced_on_own_colours": float(blur(moved_or_replaced * own, 1).max()),
-        "changed_inside_outline": _ramp(comparison.outline.where_mismatched, *_EDGE) * min(share(changed) / _PANEL, 1),
+        "changed_inside_outline": ramp(comparison.outline.where_mismatched, *_EDGE) * min(share(changed) / _PANEL, 1),
         "outline_where_changed": comparison.outline.where_mismatched,
         "outline_where_matched": comparison.outline.where_matched,
         "moved": moved / (moved + share(changed) + 0.03),
@@ -103,7 +103,7 @@ def _print_cues(comparison: Comparison) -> Evidence:
         "peak_in_same_inks": peak(same_inks),
         "peak_on_same_ground": peak(same_ground),
         "peak_between": peak(between * no_glare),
-        "only_a_mark": _ramp(-mean(between, structure.valid), *_MARK) * _ramp(inlier_zncc, *_PRINT_ZNCC),
+        "only_a_mark": ramp(-mean(between, structure.valid), *_MARK) * ramp(inlier_zncc, *_PRINT_ZNCC),
         "noise": noise,
         "detail": math.log(structure.detail),
         "blur": structure.imaging.blurriness,
@@ -122,7 +122,7 @@ def _colour_cues(comparison: Comparison) -> Evidence:
         "other_hue": math.sqrt(mean(other, weights)),
         "worst_other_hue": math.sqrt(worst(other * weights)),
         "other_ground": math.sqrt(mean(rise(chroma.hue, *_OTHER_GROUND) * plain, structure.valid)),
-        "colourless": math.sqrt(_ramp(-chroma.saturation, -0.5, 0.3)),
+        "colourless": math.sqrt(ramp(-chroma.saturation, -0.5, 0.3)),
     }
 
 
@@ -142,8 +142,8 @@ def _rival_cues(contests: Collection[Contest]) -> Evidence:
     return {
         "has_rival": float(bool(contests)),
         "rival_preference": largest([contest.preference for contest in contests]),
-        "undecided": _ramp(max((contest.preference for contest in contests), default=0), *_UNDECIDED),
-        "contradicted": _ramp(max((contest.preference for contest in contests), default=0), *_CONTRADICTED),
+        "undecided": ramp(max((contest.preference for contest in contests), default=0), *_UNDECIDED),
+        "contradicted": ramp(max((contest.preference for contest in contests), default=0), *_CONTRADICTED),
         "distinctive_residual": largest([contest.residual for contest in contests]),
         "distinctive_overprint": largest([contest.overprint for contest in contests]),
     }
@@ -156,4 +156,4 @@ def identity_cues(comparison: Comparison, contests: Collection[Contest]) -> Evid
 
 def mirror_cues(gain: float) -> Evidence:
     """From `mirror_gain`, which is dear and so measured only of what passes the other tests."""
-    return {"mirrored": _ramp(gain, *_MIRRORED)}
+    return {"mirrored": ramp(gain, *_MIRRORED)}

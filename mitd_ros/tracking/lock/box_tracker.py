@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from mitd_ros.recognition.candidate import Candidate
+from mitd_ros.recognition.cues import ramp
 from mitd_ros.recognition.detection import Detection
 from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
 from mitd_ros.recognition.instance import Instance
@@ -20,7 +21,6 @@ from mitd_ros.tracking.lock.first_view import FirstView, box_of, is_sure
 from mitd_ros.tracking.lock.key_views import KeyViews
 from mitd_ros.tracking.lock.neighbours import Neighbours
 from mitd_ros.tracking.lock.recovery import Recovery
-from mitd_ros.tracking.lock.segmenter import ramp
 from mitd_ros.tracking.step import Step
 from mitd_ros.vision.geometry.box import Box
 from mitd_ros.vision.geometry.homography import box_corners, transform, warp_onto
@@ -108,16 +108,19 @@ class BoxTracker:
         is_crowded = self._neighbours.crowd(self._box)
         expected = self._expected(image, (1 if is_crowded else _MOMENTUM) * min(step.elapsed, _LONGEST_STEP))
         face = self._first.follow(step)
-        if face and (middle := self._core.departed(step, face, is_sure(face))):
+        is_whole = face is not None and is_sure(face)
+        if face and (middle := self._core.departed(step, face, is_whole)):
             self._begin(step.frame, middle.corners, step.stamp)
             self._first.track.patch.from_view = middle.track.patch.from_view
             return self._follow(step, image)
-        around = box_of(face, step.frame) if face and is_sure(face) else expected
+        around = box_of(face, step.frame) if face and is_whole else expected
         seen = self._appearance.look(image, around, self._last)
         if is_crowded and abs(self._velocity) * step.elapsed > _STEADY * expected.side:
             seen = seen._replace(box=expected.towards(expected.at(seen.box), _CROWDED_GAIN))
         evidence = self._appearance.cues(seen)
-        if face := face if face and self._first.is_the_object(face, seen, step.frame) else None:
+        if face and not self._first.is_the_object(face, seen, step.frame):
+            face = None
+        if face:
             evidence |= aligned_cue(face)
         elif self._neighbours.explain(seen.box, expected):
             return None

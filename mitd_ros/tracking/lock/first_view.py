@@ -73,13 +73,13 @@ class FirstView(FlatFollower):
         if self._missed > _EAGER and self._missed % _RETRY:
             return None
         shape = self.corners if self._missed % (2 * _RETRY) else self.first
-        corners = self.placed(shape, Box.around(step.frame.undistort(box.corners)))
-        face = align_near(self.track.patch, step.frame, corners, step.verifier)
+        place = Box.around(step.frame.undistort(box.corners))
+        face = align_near(self.track.patch, step.frame, self.placed(shape, place), step.verifier)
         if face and face.alignment.descent.agreement > _RESUMED:
             return face
         if self._missed not in _SEARCHES or 2 * self._matches < self._chances:
             return None
-        around = Box.around(step.frame.undistort(box.corners)).scaled(1.2, 1.2).corners[::2]
+        around = place.scaled(1.2, 1.2).corners[::2]
         (left, top), (right, bottom) = around.clip(0, step.frame.shape[::-1]).astype(int).tolist()
         finds = self._found_in(
             step, [Tile(0, left, top, right, bottom)] * (min(right - left, bottom - top) >= SMALLEST)

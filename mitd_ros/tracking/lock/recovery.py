@@ -6,6 +6,7 @@ from copy import deepcopy
 import numpy as np
 
 from mitd_ros.recognition.candidate import Candidate
+from mitd_ros.recognition.cues import ramp
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.verifier import SCANNED
 from mitd_ros.tracking.following import align_near
@@ -14,7 +15,6 @@ from mitd_ros.tracking.lock.finds import Find, aligned_cue, examine
 from mitd_ros.tracking.lock.first_view import FirstView, box_of
 from mitd_ros.tracking.lock.key_views import KeyView, KeyViews
 from mitd_ros.tracking.lock.neighbours import Neighbours
-from mitd_ros.tracking.lock.segmenter import ramp
 from mitd_ros.tracking.lock.survey import Survey
 from mitd_ros.tracking.step import Step
 from mitd_ros.vision.geometry.box import Box

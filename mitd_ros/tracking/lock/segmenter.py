@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mitd_ros.recognition.cues import ramp
 from mitd_ros.vision.appearance import layers
 from mitd_ros.vision.appearance.colours import ColourModel
 from mitd_ros.vision.appearance.flow import NO_FLOW, Flow
@@ -43,10 +44,6 @@ _SPILL = 0.3  # how far the mask of an object that is not free is believed beyon
 _OWN_RATE = 0.06  # a frame's share in its colours; more keeps up with a turn, and takes on cover sooner
 _SURROUNDINGS_RATE = 0.1
 _MOVER_RATE = 0.012  # and in what moves with it
-
-
-def ramp(value: float, low: float, high: float) -> float:
-    return min(max((value - low) / (high - low), 0.0), 1.0)
 
 
 class Segment(NamedTuple):
