@@ -8,7 +8,7 @@ from suites import Engine, Targets
 from mitd_ros import Detector, Settings
 from mitd_ros.cli.console import progress
 from mitd_ros.enrollment.selection import FRONTAL, TILTED, select_features
-from mitd_ros.enrollment.simulation import observe
+from mitd_ros.enrollment.simulation import observe, render
 from mitd_ros.enrollment.training import TrainingResult, learn
 from mitd_ros.enrollment.views import checked_views
 from mitd_ros.recognition.catalogue import Catalogue, LearntObject
@@ -39,8 +39,8 @@ def train_each(targets: Targets, views: int) -> list[TrainingResult]:
 
 def unselected(results: Sequence[TrainingResult]) -> Shelf:
     """Every feature of every simulated view."""
-    sift, viewpoints = Sift(), [viewpoint for group in FRONTAL + TILTED for viewpoint in group]
-    seen = ([observe(sift, result.faces[0], viewpoint)[0] for viewpoint in viewpoints] for result in results)
+    sift, viewpoints = Sift(), [group.viewpoint for group in FRONTAL + TILTED]
+    seen = ([observe(sift, render(one.faces[0], viewpoint))[0] for viewpoint in viewpoints] for one in results)
     return Shelf(results, [Features.join(parts) for parts in seen])
 
 

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 import mitd_ros.vision
-from mitd_ros.enrollment.simulation import Face, Viewpoint, observe
+from mitd_ros.enrollment.simulation import Face, Viewpoint, observe, render, shaken
 from mitd_ros.media.scenes import PICTURES, picture
 from mitd_ros.vision.features.descriptors import LENGTH
 from mitd_ros.vision.features.repeatability import correct_matches
@@ -25,10 +25,11 @@ def learn_projection(faces: list[Face]) -> np.ndarray:
     descriptors, changes = [], []
     for face in faces:
         for size in (130, 200, 300):
-            features, _ = observe(sift, face, Viewpoint(size))
+            features, _ = observe(sift, render(face, Viewpoint(size)), density=1)
             descriptors.append(features.descriptors / LENGTH)
             for tilt in (1, 1, 1.2, 1.3, 1.4, 1.5):
-                others, _ = observe(sift, face, Viewpoint(size, tilt, rng.uniform(0, 180)), rng)
+                sheet = render(face, Viewpoint(size, tilt, rng.uniform(0, 180)))
+                others, _ = observe(sift, shaken(sheet, rng), density=1)
                 partner, _ = correct_matches(features, others)
                 changes.append(descriptors[-1][partner >= 0] - others.descriptors[partner[partner >= 0]] / LENGTH)
     samples, within = np.concatenate(descriptors), np.cov(np.concatenate(changes).T)

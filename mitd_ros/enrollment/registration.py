@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from mitd_ros.enrollment.simulation import Face, Viewpoint, observe
+from mitd_ros.enrollment.simulation import Face, Viewpoint, observe, render
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule, align_coarse_to_fine
 from mitd_ros.vision.alignment.similarity import compare_cells
 from mitd_ros.vision.alignment.template import make_template
@@ -32,7 +32,7 @@ _LEAST_FLATNESS = 0.55  # of that of the flattest plane; less keeps the parallax
 _STILL = 0.04  # unit lengths that a plane may move before a camera at rest
 _CLOSE_MATCH = 0.7 * ALIKE
 _NARROWEST, _FEWEST_CORNERS = 12, 5  # a plain card has four
-_VIEWPOINTS = (Viewpoint(500), *(Viewpoint(300, 2, direction) for direction in range(0, 180, 36)))
+_VIEWPOINTS = (Viewpoint(500), Viewpoint(300, 2, count=5))
 
 
 class PreparedView:
@@ -70,7 +70,8 @@ class PreparedView:
     def sought(self) -> Features:
         """All its features and those of simulated tilts, in its unit coordinates."""
         scale = min(1, 1.5 * self.face.grey.size**0.5 / _VIEWPOINTS[0].size)
-        return Features.join([observe(self._sift, self.face, v._replace(size=v.size * scale))[0] for v in _VIEWPOINTS])
+        sheets = (render(self.face, viewpoint._replace(size=viewpoint.size * scale)) for viewpoint in _VIEWPOINTS)
+        return Features.join([observe(self._sift, sheet, density=1)[0] for sheet in sheets])
 
     @cached_property
     def index(self) -> InvertedFile:

@@ -8,23 +8,40 @@ from typing import NamedTuple
 import numpy as np
 
 import mitd_ros.vision.retrieval
-from mitd_ros.enrollment.simulation import Face, Viewpoint, observe, resized
+from mitd_ros.enrollment.simulation import Face, Viewpoint, observe, render, shaken
 from mitd_ros.vision.features.keypoints import spread_choice
 from mitd_ros.vision.features.repeatability import ALIKE, correct_matches
 from mitd_ros.vision.features.sift import Features, Sift
 from mitd_ros.vision.retrieval.vocabulary import Vocabulary
 
-FEWEST, MOST = 50, 100
-"""The paper's bounds. They hold for each group of viewpoints and band of scale, since a frame shows only a few."""
-Group = tuple[Viewpoint, ...]
-FRONTAL: tuple[Group, ...] = ((Viewpoint(440),), (Viewpoint(300),), (Viewpoint(75),))
-TILTED: tuple[Group, ...] = (
-    *((Viewpoint(90, 1.8, direction), Viewpoint(90, 1.8, direction + 90)) for direction in (0, 45)),
-    tuple(Viewpoint(120, 2.7, direction) for direction in range(10, 180, 22)),
-    tuple(Viewpoint(200, 4.5, direction) for direction in range(0, 180, 15)),
+MOST = 100
+"""The paper's bound. Here each viewpoint and band of scale has one, since a frame shows only a few of those."""
+
+
+class Group(NamedTuple):
+    viewpoint: Viewpoint
+    most: tuple[int, ...] = (MOST, MOST, MOST)
+    """Features kept in each band of scale, from the finest. The last band takes all coarser ones too."""
+
+
+FRONTAL = (
+    Group(Viewpoint(420), (100, 100, 50)),
+    Group(Viewpoint(290)),
+    Group(Viewpoint(140, blur=1.6), (30, 60, 60)),
+    Group(Viewpoint(100), (100, 70)),
+    Group(Viewpoint(55), (90,)),
 )
-_BAND_EDGES = (2.2, 4.2)  # sigmas in the simulated view. Tilted views are small, and have only the first.
+TILTED = (
+    Group(Viewpoint(70, 1.5, count=4), (150, 50)),
+    Group(Viewpoint(130, 2.4, count=7), (120, 60)),
+    Group(Viewpoint(190, 4.4, count=12), (150, 70)),
+)
+_BAND_EDGES = (2.2, 4.2)  # sigmas in the simulated view
 _REAL_VIEW = 2  # what a match in a photo counts for, beside one in a simulated view
+_UNMATCHED = 0.15  # and what no match counts for
+_STRENGTH = 0.7  # the power of a feature's strength in its weight, since a frame's budget goes to strong ones
+_CROWDING = 0.2  # more spreads the features more evenly, for covered targets, and takes weaker ones
+_TILES = 6  # a side of the face, as documents
 
 
 class Selection(NamedTuple):
@@ -34,9 +51,25 @@ class Selection(NamedTuple):
     """How many there were to choose from."""
 
 
+class _Background(NamedTuple):
+    vocabulary: Vocabulary
+    frequencies: np.ndarray
+    """In how many documents each word occurs."""
+    documents: int
+
+
+def _frequencies(words: np.ndarray, documents: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+    occurs = np.zeros((documents.max(initial=0) + 1, len(vocabulary.words)), bool)
+    occurs[documents, words] = True
+    return occurs.sum(0)
+
+
 @cache
-def _background() -> np.ndarray:
-    return np.load(Path(mitd_ros.vision.retrieval.__file__).with_name("background.npy"))
+def _background() -> _Background:
+    pictures = np.load(Path(mitd_ros.vision.retrieval.__file__).with_name("background.npy"))
+    vocabulary, words = Vocabulary.train(np.concatenate(pictures), features_per_word=2.5)
+    documents = np.arange(len(pictures)).repeat(pictures.shape[1])
+    return _Background(vocabulary, _frequencies(words, documents, vocabulary), len(pictures))
 
 
 def _tiles(features: Features, side: int) -> np.ndarray:
@@ -50,52 +83,48 @@ def inverse_document_frequency(features: Features) -> np.ndarray:
     The paper's documents, the target's own views, would give its best words no weight. With the tiles, a word that
     repeats over the face, such as a window, weighs less too.
     """
-    background = _background()
-    count = 36 + len(background)
-    documents = np.concatenate([_tiles(features, 6), np.repeat(np.arange(36, count), background.shape[1])])
-    vocabulary, words = Vocabulary.train(np.concatenate([features.descriptors, *background]), features_per_word=8)
-    occurs = np.zeros((len(vocabulary.words), count), bool)
-    occurs[words, documents] = True
-    return np.log((count + 1) / occurs.sum(1)[words[: len(features.descriptors)]])
+    vocabulary, elsewhere, documents = _background()
+    words = vocabulary.quantise(features.descriptors).ravel()
+    frequencies = elsewhere + _frequencies(words, _tiles(features, _TILES), vocabulary)
+    return np.log((documents + _TILES**2 + 1) / frequencies[words])
 
 
-def choose_useful(matches: np.ndarray, weights: np.ndarray, tiles: np.ndarray) -> np.ndarray:
+def choose_useful(matches: np.ndarray, weights: np.ndarray, tiles: np.ndarray, most: int = MOST) -> np.ndarray:
     """The 50 to 100 rule: the indices of the matched features, cut to the heaviest or filled up with the heaviest."""
     matched, unmatched = np.flatnonzero(matches > 0), np.flatnonzero(matches == 0)
-    if len(matched) >= FEWEST:
-        return matched[spread_choice(weights[matched], tiles[matched], MOST, 0.15)]
-    return np.append(matched, unmatched[spread_choice(weights[unmatched], tiles[unmatched], MOST - len(matched), 0.15)])
+    if 2 * len(matched) >= most:
+        return matched[spread_choice(weights[matched], tiles[matched], most, _CROWDING)]
+    filling = spread_choice(weights[unmatched], tiles[unmatched], most - len(matched), _CROWDING)
+    return np.append(matched, unmatched[filling])
 
 
-def _match_count(features: Features, views: Sequence[Features]) -> np.ndarray:
-    """In how many views each feature is matched correctly; a near match counts for more than a far one."""
-    count = np.zeros(len(features.descriptors))
-    for view in views:
-        partner, distance = correct_matches(features, view)
-        count += (partner >= 0) * np.maximum(0, 1 - distance / ALIKE) ** 0.5
-    return count
+def _matches(features: Features, view: Features) -> np.ndarray:
+    """Whether each feature is matched correctly in a view; a near match counts for more than a far one."""
+    partner, distance = correct_matches(features, view)
+    return (partner >= 0) * np.maximum(0, 1 - distance / ALIKE) ** 0.5
 
 
 def select_features(
     face: Face, photos: Sequence[Features] = (), groups: Sequence[Group] = FRONTAL + TILTED
 ) -> Selection:
     """Choose a face's useful features. `photos` holds those of real training views, in the face's unit coordinates."""
-    sift, rng, sharpest = Sift(), np.random.default_rng(0), 1.6 * face.grey.size**0.5
-    parts, matches, bands = [], [], []
-    for number, group in enumerate(groups):
-        small = resized(face, min(group[0].size, face.grey.size**0.5))
-        for viewpoint in group:
-            if viewpoint.size > sharpest:  # enlarging a small face further would add nothing
-                viewpoint = viewpoint._replace(size=sharpest * (viewpoint.size / FRONTAL[0][0].size) ** 0.5)
-            features, sigmas = observe(sift, small, viewpoint)
-            simulated = [observe(sift, small, viewpoint, rng)[0] for _ in range(2 if len(group) > 2 else 3)]
-            parts.append(features)
-            matches.append(_match_count(features, simulated) + _REAL_VIEW * _match_count(features, photos))
-            bands.append(
-                number * (len(_BAND_EDGES) + 1) + np.digitize(sigmas, _BAND_EDGES[: 2 if viewpoint.tilt == 1 else 1])
-            )
+    sift, rng, own_size = Sift(), np.random.default_rng(0), face.grey.size**0.5
+    parts, matches, bands, bounds = [], [], [], list[int]()
+    for viewpoint, most in groups:
+        if viewpoint.size > 1.6 * own_size:  # enlarging a small face further would add nothing
+            viewpoint = viewpoint._replace(size=1.6 * own_size * (viewpoint.size / FRONTAL[0].viewpoint.size) ** 0.5)
+        sheet = render(face, viewpoint)
+        features, sigmas = observe(sift, sheet)
+        parts.append(features)
+        matches.append(_matches(features, observe(sift, shaken(sheet, rng))[0]))
+        bands.append(len(bounds) + np.digitize(sigmas, _BAND_EDGES[: len(most) - 1]))
+        bounds += most
     features, count, band = Features.join(parts), np.concatenate(matches), np.concatenate(bands)
-    weights = (0.5 + count) * inverse_document_frequency(features) * features.strengths**0.25
-    tiles, members = _tiles(features, 4), (np.flatnonzero(band == value) for value in np.unique(band))
-    chosen = [member[choose_useful(count[member], weights[member], tiles[member])] for member in members]
-    return Selection(features.take(np.concatenate([np.zeros(0, int), *chosen])), len(count))
+    count += _REAL_VIEW * sum(_matches(features, photo) for photo in photos)
+    weights = (_UNMATCHED + count) * inverse_document_frequency(features) * features.strengths**_STRENGTH
+    tiles, members = _tiles(features, 4), (np.flatnonzero(band == number) for number in range(len(bounds)))
+    chosen = [
+        member[choose_useful(count[member], weights[member], tiles[member], most)]
+        for member, most in zip(members, bounds, strict=True)
+    ]
+    return Selection(features.take(np.concatenate(chosen)), len(count))

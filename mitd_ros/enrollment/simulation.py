@@ -1,15 +1,17 @@
 """Other views of a flat face, made from one picture: smaller, tilted, and disturbed as a camera would."""
 
+import math
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from mitd_ros.vision.features.sift import Features, Sift, in_template
+from mitd_ros.vision.features.sift import Features, Sift
 from mitd_ros.vision.geometry.homography import outline, resizing, shift, shrink, whole
 
 _MARGIN = 6
-_LENS_BLUR = 0.5
+_BLOTCH = 40  # pixels of a background
+_SCALES, _SHEARS = (0.78, 0.95), (0.05, 0.2)  # of a shaken sheet; less lets unstable features pass for useful
 
 
 class Face(NamedTuple):
@@ -33,6 +35,20 @@ class Viewpoint(NamedTuple):
     """The factor by which one direction is foreshortened."""
     direction: float = 0.0
     """Of the foreshortening, in degrees."""
+    count: int = 1
+    """It stands for so many directions, spread evenly over half a turn."""
+    blur: float = 0.5
+    """Of the lens, as a sigma in pixels."""
+
+
+class Sheet(NamedTuple):
+    """Views of a face, one below the other. Small views cost much less together than one by one."""
+
+    image: np.ndarray
+    mask: np.ndarray
+    """uint8: on the face the number of the view, from 1; elsewhere 0."""
+    warps: np.ndarray
+    """(n, 3, 3): the affine warp onto each view."""
 
 
 def resized(face: Face, size: float) -> Face:
@@ -42,38 +58,74 @@ def resized(face: Face, size: float) -> Face:
     return face._replace(grey=shrink(face.grey, max(2, round(columns * scale)), max(2, round(rows * scale))))
 
 
-def render(face: Face, viewpoint: Viewpoint) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The image, the face's mask in it, and the affine warp onto it. The face's border repeats around it."""
-    small = resized(face, viewpoint.size).grey
-    turn = np.vstack([cv2.getRotationMatrix2D((0, 0), viewpoint.direction, 1), [0, 0, 1]])
-    corners = outline(turn @ whole(small.shape))
-    margin = np.array([_MARGIN * viewpoint.tilt, _MARGIN])
-    turn = shift(*np.round(margin - corners.min(0) + 0.1)) @ turn
-    width, height = np.ceil(np.ptp(corners, axis=0) + 2 * margin).astype(int).tolist()
-    turned = cv2.warpAffine(small, turn[:2], (width, height), borderMode=cv2.BORDER_REPLICATE)
-    image = cv2.GaussianBlur(shrink(turned, max(2, round(width / viewpoint.tilt)), height), (3, 3), _LENS_BLUR)
-    warp = resizing(turned.shape, image.shape) @ turn @ whole(small.shape)
-    mask = np.full((64, 64), 255, np.uint8) if face.mask is None else face.mask
-    onto = (warp @ np.linalg.inv(whole(mask.shape)))[:2]
-    return image, cv2.warpAffine(mask, onto, image.shape[::-1], flags=cv2.INTER_NEAREST), warp
+def _blurred(image: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(image, (2 * math.ceil(2 * sigma) + 1,) * 2, sigma)
+
+
+def render(face: Face, viewpoint: Viewpoint) -> Sheet:
+    """The face's border repeats around each view."""
+    size, tilt, direction, count, blur = viewpoint
+    small = resized(face, size).grey
+    angles = np.radians(direction + np.arange(count) * 180 / count)
+    turns = np.zeros((count, 3, 3))
+    turns[:, 0, 0] = turns[:, 1, 1] = np.cos(angles)
+    turns[:, 0, 1], turns[:, 1, 0], turns[:, 2, 2] = np.sin(angles), -np.sin(angles), 1
+    reach, margin = np.abs(turns[:, :2, :2]) @ small.shape[::-1] / 2, np.array([_MARGIN, _MARGIN * tilt])
+    turns[:, :2, 2] = np.round(reach + margin - turns[:, :2, :2] @ small.shape[::-1] / 2 + 0.1)
+    widths, heights = np.ceil(2 * (reach + margin)).astype(int).T
+    tops = np.cumsum(heights) - heights
+    turned = np.empty((heights.sum(), widths.max()), np.uint8)
+    for turn, strip in zip(turns, np.split(turned, tops[1:]), strict=True):
+        cv2.warpAffine(small, turn[:2], strip.shape[::-1], strip, borderMode=cv2.BORDER_REPLICATE)
+    image = _blurred(shrink(turned, turned.shape[1], max(2, round(len(turned) / tilt))), blur)
+    turns[:, 1, 2] += tops
+    warps = resizing(turned.shape, image.shape) @ turns @ whole(small.shape)
+    return Sheet(image, _numbered(face, warps, image.shape), warps)
+
+
+def _numbered(face: Face, warps: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    mask = np.zeros(shape, np.uint8)
+    for number, warp in enumerate(warps, 1):
+        corners = outline(warp)
+        if face.mask is None:
+            cv2.fillConvexPoly(mask, np.rint(16 * corners).astype(np.int32), (number,), shift=4)
+            continue
+        top = max(int(corners[:, 1].min()), 0)
+        strip, onto = mask[top : int(corners[:, 1].max()) + 1], shift(0, -top) @ warp @ np.linalg.inv(whole(face.mask.shape))
+        strip[cv2.warpAffine(face.mask, onto[:2], strip.shape[::-1], flags=cv2.INTER_NEAREST) > 0] = number
+    return mask
 
 
 def disturb(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The image before another background, with blur, another response curve and noise."""
-    blotches = cv2.resize(rng.integers(0, 256, (7, 7), np.uint8), image.shape[::-1], interpolation=cv2.INTER_CUBIC)
-    image = cv2.GaussianBlur(cv2.copyTo(image, mask, blotches), (0, 0), rng.uniform(0.4, 0.9))
+    coarse = rng.integers(0, 256, [max(7, side // _BLOTCH) for side in image.shape], np.uint8)
+    image = _blurred(cv2.copyTo(image, mask, cv2.resize(coarse, image.shape[::-1])), rng.uniform(0.4, 0.9))
     curve = 200 * (np.arange(256) / 255) ** rng.uniform(0.7, 1.4)
-    return cv2.LUT(image, curve.astype(np.uint8)) + rng.integers(0, 8, image.shape, np.uint8)
+    noise = rng.bit_generator.random_raw(image.size // 8 + 1).view(np.uint8)[: image.size] & 7
+    return cv2.LUT(image, curve.astype(np.uint8)) + noise.reshape(image.shape)
 
 
-def observe(
-    sift: Sift, face: Face, viewpoint: Viewpoint, rng: np.random.Generator | None = None
-) -> tuple[Features, np.ndarray]:
-    """A simulated view's features in unit coordinates, and their sigmas in it. With `rng` the view is disturbed."""
-    if rng:
-        size, tilt = viewpoint.size * rng.uniform(0.75, 1), viewpoint.tilt * rng.uniform(0.85, 1.2)
-        direction = rng.uniform(0, 180) if viewpoint.tilt == 1 else viewpoint.direction + rng.uniform(-10, 10)
-        viewpoint = Viewpoint(size, max(tilt, 1 / tilt), direction)
-    image, mask, warp = render(face, viewpoint)
-    features = sift.extract(disturb(image, mask, rng) if rng else image, 100 + cv2.countNonZero(mask) // 100, mask)
-    return in_template(features, warp), np.hypot(*features.affine_frames[:, 1].T)
+def shaken(sheet: Sheet, rng: np.random.Generator) -> Sheet:
+    """As from a slightly other place, and disturbed."""
+    rows, columns = sheet.image.shape
+    move = np.diag([*rng.uniform(*_SCALES, 2), 1])
+    move[1, 0] = rng.uniform(*_SHEARS)
+    size = (math.ceil(columns * move[0, 0]), math.ceil(rows * move[1, 1] + columns * move[1, 0]))
+    image = cv2.warpAffine(sheet.image, move[:2], size)
+    mask = cv2.warpAffine(sheet.mask, move[:2], size, flags=cv2.INTER_NEAREST)
+    return Sheet(disturb(image, mask, rng), mask, move @ sheet.warps)
+
+
+def observe(sift: Sift, sheet: Sheet, density: float = 0.6) -> tuple[Features, np.ndarray]:
+    """The views' features in unit coordinates, and their sigmas on the sheet.
+
+    `density` is the budget of keypoints per hundred pixels.
+    """
+    budget = density * (100 * len(sheet.warps) + cv2.countNonZero(sheet.mask) / 100)
+    features = sift.extract(sheet.image, round(budget), sheet.mask)
+    seen = features.affine_frames
+    column, row = seen[:, 0].astype(int).T
+    back = np.linalg.inv(sheet.warps).astype(np.float32)[sheet.mask[row, column] - 1, :2]
+    affine_frames = seen[..., :1] * back[:, None, :, 0] + seen[..., 1:] * back[:, None, :, 1]
+    affine_frames[:, 0] += back[..., 2]
+    return features._replace(affine_frames=affine_frames), np.hypot(*seen[:, 1].T)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mitd_ros.enrollment.patches import make_patch
-from mitd_ros.enrollment.selection import select_features
+from mitd_ros.enrollment.selection import Group, select_features
 from mitd_ros.enrollment.simulation import Viewpoint
 from mitd_ros.enrollment.solids.depth_view import DepthView
 from mitd_ros.enrollment.solids.keyframes import key_view, keyframe_of
@@ -12,7 +12,7 @@ from mitd_ros.errors import EnrollmentError
 from mitd_ros.recognition.catalogue import LearntObject
 from mitd_ros.recognition.model import Body, ObjectModel
 
-_GROUPS = ((Viewpoint(220),), (Viewpoint(90),))  # sizes only, since the other keyframes are the tilted views
+_GROUPS = (Group(Viewpoint(220)), Group(Viewpoint(90)))  # sizes only, since the other keyframes are the tilted views
 
 
 def learn_solid(name: str, views: Sequence[DepthView], body: Body) -> tuple[LearntObject, int]:
