@@ -18,6 +18,7 @@ from mitd_ros.enrollment.undistortion import undistorted_views
 from mitd_ros.enrollment.views import NewViews, is_marked
 from mitd_ros.errors import EnrollmentError
 from mitd_ros.recognition.catalogue import LearntObject
+from mitd_ros.recognition.warm_up import warm_up_kernels
 
 _SHAPING = 0.85  # of the time that photos take
 _SEVERAL = 5  # views, as many as are taken from a video
@@ -25,6 +26,7 @@ _LARGEST, _OTHER_UNIT = 5.0, 8.0  # metres, unless a size confirms more; and a f
 
 
 def from_mesh(name: str, mesh: Mesh, progress: Progress | None = None) -> Enrolled:
+    warm_up_kernels()
     return building.enroll_mesh(name, mesh, stage(progress))
 
 
@@ -32,6 +34,7 @@ def from_views(request: Request, new: NewViews, kept: Sources | None, progress: 
     """`kept` are the sources of the target to which the views are added."""
     photos, remark = photo_set(request, new, kept), ""
     if photos is not None:
+        warm_up_kernels()
         try:
             shaped = reconstruct(photos, stage(progress, 0, _SHAPING))
         except NotJoinedError as error:
@@ -55,6 +58,7 @@ def from_views(request: Request, new: NewViews, kept: Sources | None, progress: 
 
 def model_of(name: str, sources: Sources) -> LearntObject:
     """The model that enrolment made of these sources."""
+    warm_up_kernels()
     if sources.solid is None:
         return learn(name, sources.views, sources.width, sources.height).learnt
     return building.build(name, sources).learnt
@@ -87,6 +91,7 @@ def _check_unit(request: Request, longest: float) -> None:
 
 def _flat(request: Request, new: NewViews, kept: Sources | None, remark: str) -> Enrolled:
     sources, sizing = _flat_sources(request, new, kept)
+    warm_up_kernels()
     result = learn(request.name, sources.views, sources.width, sources.height)
     report = self_test(request.name, result)
     if (

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from mitd_ros.errors import MitdError
+from mitd_ros.recognition.alignment import FROM_NEARBY, align
 from mitd_ros.recognition.catalogue import Catalogue, CatalogueSource, LearntObject
+from mitd_ros.recognition.comparison import Comparison
 from mitd_ros.recognition.frame import UndistortedFrame
-from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.model import ObjectModel, Patch, Placement
-from mitd_ros.recognition.reporting import report
 from mitd_ros.recognition.search import Search
 from mitd_ros.recognition.stopwatch import Stopwatch
 from mitd_ros.settings import Settings
@@ -19,26 +19,57 @@ from mitd_ros.vision.alignment.relief import FLAT, Relief, lift
 from mitd_ros.vision.alignment.template import make_template
 from mitd_ros.vision.features.sift import Sift, in_template
 from mitd_ros.vision.geometry.camera import Camera
-from mitd_ros.vision.geometry.homography import whole
+from mitd_ros.vision.geometry.homography import outline, whole
+from mitd_ros.vision.geometry.pose import planar_poses
 from mitd_ros.vision.geometry.quadrilaterals import corners_around
+from mitd_ros.vision.simd.rehearsal import rehearse
+
+
+def noise_pattern(size: int = 96) -> np.ndarray:
+    """A grey square that is full of features."""
+    noise = np.random.default_rng(0).integers(0, 256, (size // 4, size // 4), np.uint8)
+    return cv2.resize(noise, (size, size), interpolation=cv2.INTER_CUBIC)
+
+
+def _scene() -> tuple[ObjectModel, UndistortedFrame]:
+    pattern = noise_pattern()
+    model = ObjectModel("pattern", [Patch(0, make_template(pattern), np.eye(3), Placement(np.eye(4), (1.0, 1.0)))])
+    return model, UndistortedFrame(pattern, Camera(np.array([[100, 0, 48], [0, 100, 48], [0, 0, 1]])))
+
+
+def _search() -> None:
+    model, frame = _scene()
+    catalogue = Catalogue.of([LearntObject(model, [in_template(Sift().extract(frame.image, 50), whole(frame.shape))])])
+    Search().candidates(catalogue, frame, Settings(), Stopwatch())
+
+
+def _align() -> None:
+    model, frame = _scene()
+    alignment = align(model.patches[0], frame.pyramid, whole(frame.shape), FROM_NEARBY)[0]
+    assert alignment is not None
+    Comparison(alignment, frame)
+
+
+def _locate() -> None:
+    model, frame = _scene()
+    template, corners = model.patches[0].template, outline(whole(frame.shape))
+    planar_poses(corners, np.eye(8), (1.0, 1.0), frame.k)
+    relief = Relief.at(np.zeros(len(template.pixels), np.int16), *FLAT[1:5])
+    lift(relief, template.levels, np.eye(3), np.zeros((1, 4), np.float32))
+    corners_around(frame.k[:, :2])
+
+
+_REHEARSALS = (_search, _locate, _align)
 
 
 @cache
-def _find_a_pattern() -> None:
-    noise = np.random.default_rng(0).integers(0, 256, (24, 24), np.uint8)
-    pattern = cv2.resize(noise, (96, 96), interpolation=cv2.INTER_CUBIC)
-    model = ObjectModel("pattern", [Patch(0, make_template(pattern), np.eye(3), Placement(np.eye(4), (1.0, 1.0)))])
-    catalogue = Catalogue.of([LearntObject(model, [in_template(Sift().extract(pattern, 50), whole(pattern.shape))])])
-    frame = UndistortedFrame(pattern, Camera(np.array([[100, 0, 48], [0, 100, 48], [0, 0, 1]])))
-    relief = Relief.at(np.zeros(len(model.patches[0].template.pixels), np.int16), *FLAT[1:5])
-    lift(relief, model.patches[0].template.levels, np.eye(3), np.zeros((1, 4), np.float32))
-    corners_around(frame.k[:, :2])
-    report(Instance(Search().candidates(catalogue, frame, Settings(), Stopwatch())[:1]), frame)
+def warm_up_kernels() -> None:
+    rehearse(*_REHEARSALS)
 
 
 def warm_up(library: CatalogueSource) -> None:
     """Also has the library load its targets."""
     if isinstance(library, str | os.PathLike):
         raise MitdError(f"give a library rather than its folder: Library({str(library)!r})")
-    _find_a_pattern()
+    warm_up_kernels()
     _ = library.catalogue
