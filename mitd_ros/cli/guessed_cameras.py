@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from mitd_ros.cli.console import tell
-from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.enrollment.sfm import CalibrationMismatchError
 from mitd_ros.media.files import exif_camera
 from mitd_ros.vision.geometry.camera import Camera
+
+T = TypeVar("T")
 
 
 def common_exif_camera(pictures: Iterable[Path]) -> Camera | None:
@@ -16,10 +18,12 @@ def common_exif_camera(pictures: Iterable[Path]) -> Camera | None:
     return cameras.pop() if len(cameras) == 1 else None
 
 
-def with_guessed_camera(enroll: Callable[[Camera | None], EnrollmentReport], guess: Camera | None) -> EnrollmentReport:
+def with_guessed_camera(
+    enroll: Callable[[Camera | None], T], guess: Camera | None, note: Callable[[str], None] = tell
+) -> T:
     if guess:
         try:
             return enroll(guess)
         except CalibrationMismatchError:
-            tell("the photos contradict the focal length in their EXIF data, so it is estimated instead")
+            note("the photos contradict the focal length in their EXIF data, so it is estimated instead")
     return enroll(None)

@@ -1,6 +1,6 @@
 """A folder of enrolled targets."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import partial
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mitd_ros.enrollment.grading import among
-from mitd_ros.enrollment.outcome import Enrolled, Progress, stage
+from mitd_ros.enrollment.outcome import Progress, stage
 from mitd_ros.enrollment.portraits import Portrait
 from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.enrollment.request import Request, checked_request
@@ -22,10 +22,11 @@ from mitd_ros.enrollment.views import NewViews, as_views
 from mitd_ros.errors import EnrollmentError, LibraryError, MitdError
 from mitd_ros.library import moving
 from mitd_ros.library.cache import Cache
+from mitd_ros.library.draft import Draft
 from mitd_ros.library.info import TargetInfo
 from mitd_ros.library.listing import Listing
-from mitd_ros.library.store import Store, default_folder, pack
-from mitd_ros.library.target import Target, TargetHeader
+from mitd_ros.library.store import Store, default_folder
+from mitd_ros.library.target import TargetHeader
 from mitd_ros.library.upkeep import Upkeep
 from mitd_ros.names import check_name
 from mitd_ros.recognition.catalogue import Catalogue
@@ -109,15 +110,32 @@ class Library:
         A name that exists is refused, unless `replace` asks to forget its views or `add` to keep them before these.
         `progress` is told the share that is done.
         """
+        new, choices = NewViews(views, regions, camera, poses, solid), {"width": width, "height": height}
+        while True:  # again only if another writer changed the target to which the views are added
+            if report := self.keep(self.draft(name, new, progress, replace=replace, add=add, **choices)):
+                return report
+
+    def draft(self, name: str, new: NewViews, progress: Progress | None = None, **choices: Any) -> Draft:
+        """The first half of `enroll`, which changes nothing. `choices` are those of `check`."""
         with _refusing():
-            views = as_views(views)
-            check = partial(self.check, name, views=len(views), width=width, height=height, replace=replace, add=add)
-            while True:  # again only if another writer changed the target to which the views are added
-                old, request = self._store.find(name), check()
-                kept = self._store.read(self._store.existing_file(request.name)).sources if request.kept_views else None
-                enrolled = from_views(request, NewViews(views, regions, camera, poses, solid), kept, progress)
-                if report := self._keep(enrolled, check, (old,) if add else None):
-                    return report
+            new = new._replace(images=as_views(new.images))
+            choices["views"] = len(new.images)
+            old, request = self._store.find(name), self.check(name, **choices)
+            kept = self._store.read(self._store.existing_file(request.name)).sources if request.kept_views else None
+            return Draft.of(from_views(request, new, kept, progress), choices, old)
+
+    def keep(self, draft: Draft) -> EnrollmentReport | None:
+        """The second half. None, and nothing is stored, if the target that it extends has changed since."""
+        header = draft.packed.header
+        with _refusing():
+            with self._store.writing():
+                self.check(header.name, **draft.choices)
+                old = self._store.find(header.name)
+                if draft.choices.get("add") and old != draft.extended:
+                    return None
+                self._upkeep.keep(draft.packed, draft.learnt, old)
+            self._take_up()
+            return self._report(header)
 
     def enroll_mesh(
         self,
@@ -247,25 +265,10 @@ class Library:
         self, name: str, make: Callable[[], Mesh], replace: bool, progress: Progress | None = None
     ) -> EnrollmentReport:
         with _refusing():
-            check = partial(self.check, name, replace=replace)
-            report = self._keep(from_mesh(check().name, make(), progress), check)
+            enrolled = from_mesh(self.check(name, replace=replace).name, make(), progress)
+            report = self.keep(Draft.of(enrolled, {"replace": replace}))
             assert report is not None
             return report
-
-    def _keep(
-        self, enrolled: Enrolled, check: Callable[[], Request], only_over: Container[TargetHeader | None] | None = None
-    ) -> EnrollmentReport | None:
-        """Store what was learnt without the lock, if `check` still passes. None if the name has another target now."""
-        sources, learnt, report = enrolled
-        packed = pack(Target(report.name, sources.views, sources.width, sources.height, report, sources.solid))
-        with self._store.writing():
-            check()
-            old = self._store.find(report.name)
-            if only_over is not None and old not in only_over:
-                return None
-            self._upkeep.keep(packed, learnt, old)
-        self._take_up()
-        return self._report(packed.header)
 
     def _info(self, header: TargetHeader) -> TargetInfo:
         features, report = header.report.features_kept, partial(self._report, header)

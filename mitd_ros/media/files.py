@@ -66,6 +66,15 @@ def exif_camera(path: Path) -> Camera | None:
         return None
 
 
+def stated_pixels(path: Path) -> int:
+    """By a picture's header alone; 0 if it has none."""
+    try:
+        with Image.open(path, formats=_FORMATS) as picture:
+            return picture.width * picture.height
+    except Exception:  # reading it will tell why
+        return 0
+
+
 def write_image(path: str | Path, image: np.ndarray) -> None:
     """Save a picture in the format that the suffix of `path` names."""
     path = Path(path)
