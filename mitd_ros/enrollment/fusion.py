@@ -1,12 +1,12 @@
 """One clean picture of a flat face from several cluttered photos: the clearest, mended where the others outvote it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from mitd_ros.enrollment.registration import PlaneMatch, PreparedView, filled, hull, match_planes
+from mitd_ros.enrollment.registration import PlaneMatch, PreparedView, filled, hull, match_planes, plane_near
 from mitd_ros.vision.geometry.homography import transform, whole
 
 _CLEARER = 1.25  # times as many confirmed pixels, for which another photo is preferred to the first that shows a face
@@ -42,8 +42,17 @@ def _share(first: np.ndarray, second: np.ndarray) -> float:
     return float((first & second).sum() / max(min(first.sum(), second.sum()), 1))
 
 
-def _on_face(planes: Sequence[PlaneMatch], face: np.ndarray) -> PlaneMatch | None:
-    return next((plane for plane in planes if _share(plane.agrees, face) > _SAME_PLANE), None)
+def _on_face(
+    first: PreparedView, second: PreparedView, face: np.ndarray, start: np.ndarray | None
+) -> PlaneMatch | None:
+    """The plane of a face, whose map lies over the first picture. It is searched for only if `start` misses it."""
+
+    def planes() -> Iterator[PlaneMatch | None]:
+        if start is not None:
+            yield plane_near(first, second, second.warp @ start / start[2, 2])
+        yield from match_planes(first, second)
+
+    return next((plane for plane in planes() if plane and _share(plane.agrees, face) > _SAME_PLANE), None)
 
 
 def _confirmed(picture: PreparedView, planes: Sequence[PlaneMatch]) -> float:
@@ -62,37 +71,37 @@ def stack_views(
     for anchor in sorted(filter(sizes.get, sizes), key=lambda view: -sizes[view])[:_CONTENDERS]:
         known, back = filled(transform(warps[anchor], outline).clip(-100, 100)), np.linalg.inv(warps[anchor])
         others = (view for view in range(len(pictures)) if view != anchor)
-        found = {view: _on_face(match_planes(pictures[anchor], pictures[view]), known) for view in others}
+        starts = {view: warp @ back for view, warp in warps.items()}
+        found = {view: _on_face(pictures[anchor], pictures[view], known, starts.get(view)) for view in others}
         planes = {view: plane for view, plane in found.items() if plane}
         if (confirmed := _confirmed(pictures[anchor], list(planes.values()))) > most:
             shared = np.sum([plane.agrees for plane in planes.values()], axis=0) >= min(2, max(len(planes) - 1, 1))
-            onto = {view: warp @ back for view, warp in warps.items()} | {view: p.warp for view, p in planes.items()}
+            onto = starts | {view: plane.warp for view, plane in planes.items()}
             best, most = Stack(anchor, hull(known | shared), onto), confirmed
     return best
 
 
-def _smooth(values: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:
-    size = (int(1.7 * sigma) * 2 + 1,) * 2
-    mass = cv2.blur(weights, size)[..., None]
-    return cv2.blur(values * weights[..., None], size).reshape(values.shape) / (mass + 1e-6)
+def _mean_channel(image: np.ndarray) -> np.ndarray:
+    return cv2.transform(image, np.full((1, image.shape[2]), 1 / image.shape[2]))
 
 
 def _relit(photo: np.ndarray, anchor: np.ndarray, weights: np.ndarray, size: float) -> np.ndarray:
     """A photo in the anchor's light, which is fitted where `weights` trust it."""
-    column = weights.reshape(-1, 1) / (weights.sum() + 1e-6)
-    means = [(image.reshape(len(column), -1) * column).sum(0) for image in (photo, anchor)]
-    spreads = [
-        (np.abs(image.reshape(len(column), -1) - mean) * column).sum(0) + 1
-        for image, mean in zip((photo, anchor), means, strict=True)
-    ]
-    photo = ((photo - means[0]) * (spreads[1] / spreads[0]) + means[1]).clip(0)
-    shading = [_smooth(image.mean(2, keepdims=True), weights + 1e-3, _LIGHT * size) + 10 for image in (photo, anchor)]
-    return photo * (shading[1] / shading[0])
+    shares = weights.ravel() / (weights.sum() + 1e-6)
+    channels = [image.reshape(len(shares), -1).T.copy() for image in (photo, anchor)]
+    means = [rows @ shares for rows in channels]
+    spreads = [np.abs(rows - mean[:, None]) @ shares + 1 for rows, mean in zip(channels, means, strict=True)]
+    gains = spreads[1] / spreads[0]
+    photo = cv2.transform(photo, np.column_stack([np.diag(gains), means[1] - gains * means[0]])).reshape(photo.shape)
+    photo, weights, window = photo.clip(0), weights + 1e-3, (int(1.7 * _LIGHT * size) * 2 + 1,) * 2
+    mass = cv2.blur(weights, window) + 1e-6
+    shading = [cv2.blur(_mean_channel(image) * weights, window) / mass + 10 for image in (photo, anchor)]
+    return photo * (shading[1] / shading[0])[..., None]
 
 
 def _vote(first: np.ndarray, second: np.ndarray, contrast: float, size: float) -> np.ndarray:
-    difference = cv2.GaussianBlur(np.abs(first - second).mean(2), (0, 0), _WINDOW * size)
-    return 1 / (1 + (difference / (_ALIKE * contrast)) ** 4)
+    difference = cv2.GaussianBlur(_mean_channel(np.abs(first - second)), (0, 0), _WINDOW * size)
+    return 1 / (1 + np.square(np.square(difference / (_ALIKE * contrast))))
 
 
 def fuse(

@@ -178,13 +178,17 @@ def _match_plane(first: PreparedView, second: PreparedView, start: np.ndarray) -
     return PlaneMatch(np.linalg.inv(second.warp) @ warp, _as_map(agrees), _as_map(differs), _as_map(visible), flatness)
 
 
+def plane_near(first: PreparedView, second: PreparedView, start: np.ndarray) -> PlaneMatch | None:
+    """From a rough warp of the first picture's unit coordinates onto the second's pixels."""
+    plane = _match_plane(first, second, start)
+    if plane and plane.extent.mean() < 0.5:  # a better warp has more correct matches, and so reaches further
+        return _match_plane(first, second, second.warp @ plane.warp) or plane
+    return plane
+
+
 def _tried(first: PreparedView, second: PreparedView, hypotheses: Hypotheses) -> Iterator[PlaneMatch]:
-    for warp in hypotheses.warps[(hypotheses.inliers >= _LEAST_INLIERS) & (hypotheses.votes > _LEAST_VOTES)][:_TRIES]:
-        plane = _match_plane(first, second, warp)
-        if plane and plane.extent.mean() < 0.5:  # a better warp has more correct matches, and so reaches further
-            plane = _match_plane(first, second, second.warp @ plane.warp) or plane
-        if plane:
-            yield plane
+    warps = hypotheses.warps[(hypotheses.inliers >= _LEAST_INLIERS) & (hypotheses.votes > _LEAST_VOTES)][:_TRIES]
+    return filter(None, (plane_near(first, second, warp) for warp in warps))
 
 
 def _is_new(plane: PlaneMatch, known: list[PlaneMatch]) -> bool:

@@ -3,10 +3,31 @@
 import numpy as np
 
 from mitd_ros.vision.features.sift import Features
-from mitd_ros.vision.simd.jit import kernel
+from mitd_ros.vision.simd.jit import kernel, step
 
 ALIKE = 30_000
 """The squared distance of two descriptors beyond which a search would not pair them."""
+_GRID, _SPAN = 48, 2.4  # cells along a side of the unit square and its rim, by which features are looked up
+
+
+@step
+def _cell(place: float) -> int:
+    cell = (place / _SPAN + 0.5) * _GRID
+    return int(cell) if 0 < cell < _GRID else (_GRID - 1) * (cell > 0)
+
+
+@step
+def _coincide(affine_frames: np.ndarray, index: int, others: np.ndarray, other: int) -> bool:
+    """Whether two frames differ little, measured along the first one's axes."""
+    ux, uy = affine_frames[index, 1, 0], affine_frames[index, 1, 1]
+    vx, vy = affine_frames[index, 2, 0], affine_frames[index, 2, 1]
+    misfit = 0.0
+    for row in range(3):
+        du = others[other, row, 0] - affine_frames[index, row, 0]
+        dv = others[other, row, 1] - affine_frames[index, row, 1]
+        along, across = du * vy - dv * vx, dv * ux - du * uy
+        misfit += (along * along + across * across) * (3.0 if row else 0.5)
+    return misfit < 1.5 * (ux * vy - uy * vx) * (ux * vy - uy * vx)
 
 
 @kernel
@@ -15,29 +36,29 @@ def _pair(
     descriptors: np.ndarray,
     others: np.ndarray,
     other_descriptors: np.ndarray,
-    spans: np.ndarray,
+    links: np.ndarray,
     partners: np.ndarray,
 ) -> None:
-    """Among each feature's span of the others. `partners` starts as -1, and gets the index and the distance."""
+    """Both outputs start as -1. `links` chains the others by cell, with the chains' heads at its end."""
+    for other in range(len(others)):
+        head = len(others) + _cell(others[other, 0, 1]) * _GRID + _cell(others[other, 0, 0])
+        links[other], links[head] = links[head], other
     for index in range(len(affine_frames)):
-        ux, uy = affine_frames[index, 1, 0], affine_frames[index, 1, 1]
-        vx, vy = affine_frames[index, 2, 0], affine_frames[index, 2, 1]
-        tolerance = np.float32(1.5) * (ux * vy - uy * vx) * (ux * vy - uy * vx)
-        for other in range(spans[0, index], spans[1, index]):
-            misfit, row = np.float32(0), 0
-            while row < 3 and misfit < tolerance:
-                du = others[other, row, 0] - affine_frames[index, row, 0]
-                dv = others[other, row, 1] - affine_frames[index, row, 1]
-                along, across = du * vy - dv * vx, dv * ux - du * uy
-                misfit += (along * along + across * across) * np.float32(3.0 if row else 0.5)
-                row += 1
-            if misfit < tolerance:
-                distance = 0
-                for place in range(descriptors.shape[1]):
-                    difference = descriptors[index, place] - other_descriptors[other, place]
-                    distance += difference * difference
-                if partners[0, index] < 0 or distance < partners[1, index]:
-                    partners[0, index], partners[1, index] = other, distance
+        own = affine_frames[index]
+        reach_x = np.sqrt(3 * (own[1, 0] * own[1, 0] + own[2, 0] * own[2, 0]))
+        reach_y = np.sqrt(3 * (own[1, 1] * own[1, 1] + own[2, 1] * own[2, 1]))
+        for row in range(_cell(own[0, 1] - reach_y), _cell(own[0, 1] + reach_y) + 1):
+            for column in range(_cell(own[0, 0] - reach_x), _cell(own[0, 0] + reach_x) + 1):
+                other = links[len(others) + row * _GRID + column]
+                while other >= 0:
+                    if _coincide(affine_frames, index, others, other):
+                        distance = 0
+                        for place in range(descriptors.shape[1]):
+                            difference = descriptors[index, place] - other_descriptors[other, place]
+                            distance += difference * difference
+                        if partners[0, index] < 0 or distance < partners[1, index]:
+                            partners[0, index], partners[1, index] = other, distance
+                    other = links[other]
 
 
 def _plain(features: Features) -> tuple[np.ndarray, np.ndarray]:
@@ -48,12 +69,8 @@ def _plain(features: Features) -> tuple[np.ndarray, np.ndarray]:
 def correct_matches(features: Features, others: Features) -> tuple[np.ndarray, np.ndarray]:
     """For each feature, the most alike of the others that have its place, size and direction; and their distance.
 
-    Both are in the same coordinates. A feature with no such partner has -1 for both.
+    Both are in the same unit coordinates. A feature with no such partner has -1 for both.
     """
-    order = np.argsort(others.affine_frames[:, 0, 0])
-    others, across = others.take(order), features.affine_frames[:, 0, 0]
-    reach = 2 * np.hypot(features.affine_frames[:, 1, 0], features.affine_frames[:, 2, 0])
-    spans = np.searchsorted(others.affine_frames[:, 0, 0], (across - reach, across + reach))
-    partners = np.full(spans.shape, -1)
-    _pair(*_plain(features), *_plain(others), spans, partners)
-    return np.append(order, -1)[partners[0]], partners[1]
+    links, partners = np.full(len(others.descriptors) + _GRID**2, -1), np.full((2, len(features.descriptors)), -1)
+    _pair(*_plain(features), *_plain(others), links, partners)
+    return partners[0], partners[1]

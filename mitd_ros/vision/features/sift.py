@@ -40,12 +40,12 @@ NO_FEATURES = Features(
 
 def in_template(features: Features, warp: np.ndarray) -> Features:
     """Features of an image, with their frames taken back through a warp into a template's unit coordinates."""
-    back, seen = np.linalg.inv(warp), features.affine_frames
-    mapped = seen @ back[:, :2].T
-    mapped[:, 0] += back[:, 2]
-    position = mapped[:, :1, :2] / mapped[:, :1, 2:]
-    axes = (mapped[:, 1:, :2] - position * mapped[:, 1:, 2:]) / mapped[:, :1, 2:]
-    return features._replace(affine_frames=np.concatenate([position, axes], 1).astype(np.float32))
+    back, seen = np.linalg.inv(warp), features.affine_frames.T  # features last, where NumPy is fastest
+    mapped = (back[:, :2] @ seen.reshape(2, -1)).reshape(3, *seen.shape[1:])
+    mapped[:, 0] += back[:, 2:]
+    mapped /= mapped[2, 0].copy()
+    mapped[:2, 1:] -= mapped[:2, :1] * mapped[2, 1:]
+    return features._replace(affine_frames=mapped[:2].T.astype(np.float32, order="C"))
 
 
 @cache
