@@ -32,9 +32,9 @@ FRONTAL = (
     Group(Viewpoint(55), (90,)),
 )
 TILTED = (
-    Group(Viewpoint(70, 1.5, count=4), (150, 50)),
-    Group(Viewpoint(130, 2.4, count=7), (120, 60)),
-    Group(Viewpoint(190, 4.4, count=12), (150, 70)),
+    Group(Viewpoint(90, 1.7, count=4), (150, 60)),
+    Group(Viewpoint(130, 2.9, count=8), (120, 50)),
+    Group(Viewpoint(200, 5.5, count=14), (160, 60)),
 )
 _BAND_EDGES = (2.2, 4.2)  # sigmas in the simulated view
 _REAL_VIEW = 2  # what a match in a photo counts for, beside one in a simulated view
