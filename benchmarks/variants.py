@@ -39,8 +39,8 @@ def train_each(targets: Targets, views: int) -> list[TrainingResult]:
 
 def unselected(results: Sequence[TrainingResult]) -> Shelf:
     """Every feature of every simulated view."""
-    sift, viewpoints = Sift(), [group.viewpoint for group in FRONTAL + TILTED]
-    seen = ([observe(sift, render(one.faces[0], viewpoint))[0] for viewpoint in viewpoints] for one in results)
+    sift, groups = Sift(), FRONTAL + TILTED
+    seen = ([observe(sift, render(one.faces[0], g.viewpoint), g.density)[0] for g in groups] for one in results)
     return Shelf(results, [Features.join(parts) for parts in seen])
 
 

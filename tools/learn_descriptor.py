@@ -25,11 +25,11 @@ def learn_projection(faces: list[Face]) -> np.ndarray:
     descriptors, changes = [], []
     for face in faces:
         for size in (130, 200, 300):
-            features, _ = observe(sift, render(face, Viewpoint(size)), density=1)
+            features, _ = observe(sift, render(face, Viewpoint(size)))
             descriptors.append(features.descriptors / LENGTH)
             for tilt in (1, 1, 1.2, 1.3, 1.4, 1.5):
                 sheet = render(face, Viewpoint(size, tilt, rng.uniform(0, 180)))
-                others, _ = observe(sift, shaken(sheet, rng), density=1)
+                others, _ = observe(sift, shaken(sheet, rng))
                 partner, _ = correct_matches(features, others)
                 changes.append(descriptors[-1][partner >= 0] - others.descriptors[partner[partner >= 0]] / LENGTH)
     samples, within = np.concatenate(descriptors), np.cov(np.concatenate(changes).T)

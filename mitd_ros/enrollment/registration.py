@@ -71,7 +71,7 @@ class PreparedView:
         """All its features and those of simulated tilts, in its unit coordinates."""
         scale = min(1, 1.5 * self.face.grey.size**0.5 / _VIEWPOINTS[0].size)
         sheets = (render(self.face, viewpoint._replace(size=viewpoint.size * scale)) for viewpoint in _VIEWPOINTS)
-        return Features.join([observe(self._sift, sheet, density=1)[0] for sheet in sheets])
+        return Features.join([observe(self._sift, sheet)[0] for sheet in sheets])
 
     @cached_property
     def index(self) -> InvertedFile:

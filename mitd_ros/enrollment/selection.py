@@ -22,6 +22,10 @@ class Group(NamedTuple):
     viewpoint: Viewpoint
     most: tuple[int, ...] = (MOST, MOST, MOST)
     """Features kept in each band of scale, from the finest. The last band takes all coarser ones too."""
+    density: float = 0.6
+    """Of the keypoints to choose from, as in `observe`."""
+    trials: int = 1
+    """Disturbed copies that vote."""
 
 
 FRONTAL = (
@@ -110,13 +114,13 @@ def select_features(
     """Choose a face's useful features. `photos` holds those of real training views, in the face's unit coordinates."""
     sift, rng, own_size = Sift(), np.random.default_rng(0), face.grey.size**0.5
     parts, matches, bands, bounds = [], [], [], list[int]()
-    for viewpoint, most in groups:
+    for viewpoint, most, density, trials in groups:
         if viewpoint.size > 1.6 * own_size:  # enlarging a small face further would add nothing
             viewpoint = viewpoint._replace(size=1.6 * own_size * (viewpoint.size / FRONTAL[0].viewpoint.size) ** 0.5)
         sheet = render(face, viewpoint)
-        features, sigmas = observe(sift, sheet)
+        features, sigmas = observe(sift, sheet, density)
         parts.append(features)
-        matches.append(_matches(features, observe(sift, shaken(sheet, rng))[0]))
+        matches.append(sum(_matches(features, observe(sift, shaken(sheet, rng), density)[0]) for _ in range(trials)))
         bands.append(len(bounds) + np.digitize(sigmas, _BAND_EDGES[: len(most) - 1]))
         bounds += most
     features, count, band = Features.join(parts), np.concatenate(matches), np.concatenate(bands)

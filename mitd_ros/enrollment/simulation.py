@@ -116,7 +116,7 @@ def shaken(sheet: Sheet, rng: np.random.Generator) -> Sheet:
     return Sheet(disturb(image, mask, rng), mask, move @ sheet.warps)
 
 
-def observe(sift: Sift, sheet: Sheet, density: float = 0.6) -> tuple[Features, np.ndarray]:
+def observe(sift: Sift, sheet: Sheet, density: float = 1.0) -> tuple[Features, np.ndarray]:
     """The views' features in unit coordinates, and their sigmas on the sheet.
 
     `density` is the budget of keypoints per hundred pixels.
