@@ -1,5 +1,6 @@
 """Work on the items of a list in forked processes, with the results in order. Threads would wait for the GIL."""
 
+import gc
 import multiprocessing
 import signal
 import traceback
@@ -9,11 +10,13 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar, cast
 
 import cv2
+import numpy as np
 
 from mitd_ros.errors import MitdError
 
 Item, Result = TypeVar("Item"), TypeVar("Result")
 _LEAD = 4  # items a worker by which the work may run ahead of a slow one
+_HEAP = 30 << 20  # bytes
 
 
 def in_order(
@@ -79,6 +82,8 @@ def _forked(work: Callable[[int], Any], count: int) -> Iterator[list[Connection]
 
 def _serve(work: Callable[[int], Any], pipe: Connection, inherited: Sequence[Connection]) -> None:
     """Until the parent is gone, which closes the pipe."""
+    gc.freeze()  # collecting what was inherited would copy its pages
+    np.empty(_HEAP, np.uint8)  # once glibc has freed this much, it reuses memory instead of mapping new pages
     for other in inherited:
         other.close()
     with suppress(EOFError, ConnectionError):

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from mitd_ros.vision.features.sift import Features, Sift
-from mitd_ros.vision.geometry.homography import outline, resizing, shift, shrink, whole
+from mitd_ros.vision.geometry.homography import outline, shift, shrink, whole
 
 _MARGIN = 6
 _BLOTCH = 40  # pixels of a background
@@ -62,25 +62,32 @@ def _blurred(image: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(image, (2 * math.ceil(2 * sigma) + 1,) * 2, sigma)
 
 
+def _streaks(turns: np.ndarray, tilt: float) -> np.ndarray:
+    """For each turn, the filter that averages what one foreshortened pixel covers."""
+    radius = round(tilt / 2)
+    offsets = np.mgrid[-radius : radius + 1, -radius : radius + 1][::-1]
+    across, along = np.abs(np.einsum("nij,jyx->inyx", turns, offsets))
+    weights = (1 - across).clip(0) ** 2 * (tilt / 2 + 0.5 - along).clip(0, 1)
+    return (weights / weights.sum((1, 2), keepdims=True)).astype(np.float32)
+
+
 def render(face: Face, viewpoint: Viewpoint) -> Sheet:
     """The face's border repeats around each view."""
     size, tilt, direction, count, blur = viewpoint
     small = resized(face, size).grey
     angles = np.radians(direction + np.arange(count) * 180 / count)
-    turns = np.zeros((count, 3, 3))
-    turns[:, 0, 0] = turns[:, 1, 1] = np.cos(angles)
-    turns[:, 0, 1], turns[:, 1, 0], turns[:, 2, 2] = np.sin(angles), -np.sin(angles), 1
-    reach, margin = np.abs(turns[:, :2, :2]) @ small.shape[::-1] / 2, np.array([_MARGIN, _MARGIN * tilt])
-    turns[:, :2, 2] = np.round(reach + margin - turns[:, :2, :2] @ small.shape[::-1] / 2 + 0.1)
-    widths, heights = np.ceil(2 * (reach + margin)).astype(int).T
-    tops = np.cumsum(heights) - heights
-    turned = np.empty((heights.sum(), widths.max()), np.uint8)
-    for turn, strip in zip(turns, np.split(turned, tops[1:]), strict=True):
-        cv2.warpAffine(small, turn[:2], strip.shape[::-1], strip, borderMode=cv2.BORDER_REPLICATE)
-    image = _blurred(shrink(turned, turned.shape[1], max(2, round(len(turned) / tilt))), blur)
-    turns[:, 1, 2] += tops
-    warps = resizing(turned.shape, image.shape) @ turns @ whole(small.shape)
-    return Sheet(image, _numbered(face, warps, image.shape), warps)
+    turns = np.array([[np.cos(angles), np.sin(angles)], [-np.sin(angles), np.cos(angles)]]).transpose(2, 0, 1)
+    axes, half = turns / [[1], [tilt]], np.array(small.shape[::-1]) / 2
+    reach = np.abs(axes) @ half + _MARGIN
+    maps = np.dstack([axes, np.round(reach - axes @ half + 0.1)])
+    widths, heights = np.ceil(2 * reach).astype(int).T
+    image, tops = np.empty((heights.sum(), widths.max()), np.uint8), np.cumsum(heights) - heights
+    for onto, streak, strip in zip(maps, _streaks(turns, tilt), np.split(image, tops[1:]), strict=True):
+        smeared = cv2.filter2D(small, -1, streak, borderType=cv2.BORDER_REPLICATE)
+        cv2.warpAffine(smeared, onto, strip.shape[::-1], strip, borderMode=cv2.BORDER_REPLICATE)
+    maps[:, 1, 2] += tops
+    warps = np.insert(maps, 2, (0, 0, 1), axis=1) @ whole(small.shape)
+    return Sheet(_blurred(image, blur), _numbered(face, warps, image.shape), warps)
 
 
 def _numbered(face: Face, warps: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
