@@ -1,7 +1,6 @@
 """Keeps a catalogue in step with the targets of a library, at a cost that follows the change."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,8 +8,8 @@ from mitd_ros.library.target import TargetHeader
 from mitd_ros.recognition.catalogue import Catalogue, LearntObject
 from mitd_ros.recognition.model import Patch
 from mitd_ros.vision.features.sift import Features
-from mitd_ros.vision.retrieval.generic_vocabulary import generic_vocabulary, size_for
-from mitd_ros.vision.retrieval.inverted_file import Entries, InvertedFile
+from mitd_ros.vision.retrieval.generic_vocabulary import generic_vocabulary, layout_for, size_for
+from mitd_ros.vision.retrieval.inverted_file import InvertedFile
 
 _MOST_FEATURES = 100_000  # of one target; a report that claims more would only reserve memory in vain
 
@@ -34,21 +33,16 @@ class Indexer:
         """Index these targets and no others, and say whether that made a new catalogue."""
         headers = sorted(headers, key=lambda header: header.name)
         expected = sum(min(max(header.report.features_kept, 0), _MOST_FEATURES) for header in headers)
-        size, index = size_for(expected), self.catalogue.index
-        indexed: _Patches = {}
-        if index is None or size != self._vocabulary_size:
-            index = InvertedFile.build(self._features(headers, indexed), generic_vocabulary(size), expected)
-            if index.alive == 0 and self.catalogue.index is None and indexed.keys() == self._patches.keys():
-                return False
-            patches = _in_order(headers, indexed)
-            index = replace(index, precedence=self._precedence(patches))
+        size, layout, index = size_for(expected), layout_for(expected), self.catalogue.index
+        if index is None or (size, layout) != (self._vocabulary_size, index.layout):
+            index, indexed = InvertedFile.empty(generic_vocabulary(size), layout), {}
         else:
             indexed = {one.digest: self._patches[one.digest] for one in headers if one.digest in self._patches}
-            added = Entries.gather(self._features([one for one in headers if one.digest not in indexed], indexed))
-            if indexed.keys() == self._patches.keys():
-                return False
-            patches = _in_order(headers, indexed)
-            index = index.changed(added, self._precedence(patches))
+        grown = index.added(self._features([one for one in headers if one.digest not in indexed], indexed))
+        if indexed.keys() == self._patches.keys() and (index is self.catalogue.index or not indexed):
+            return False
+        patches = _in_order(headers, indexed)
+        index = grown.ranked(self._precedence(patches))
         self._patches, self._vocabulary_size = indexed, size
         self.catalogue = Catalogue(patches, index if index.alive else None)
         return True

@@ -1,6 +1,6 @@
 """A folder of enrolled targets."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import partial
@@ -24,7 +24,7 @@ from mitd_ros.library import moving
 from mitd_ros.library.cache import Cache
 from mitd_ros.library.info import TargetInfo
 from mitd_ros.library.listing import Listing
-from mitd_ros.library.store import Store, default_folder
+from mitd_ros.library.store import Store, default_folder, pack
 from mitd_ros.library.target import Target, TargetHeader
 from mitd_ros.library.upkeep import Upkeep
 from mitd_ros.names import check_name
@@ -35,8 +35,8 @@ from mitd_ros.vision.geometry.camera import Camera
 class Library:
     """Any thread may use it. A detector sees its changes at once, and those of other processes after `refresh`.
 
-    Locks are taken in one order: the store's for writing, the catalogue's, the listing's. Only the last, which is
-    never held for long, stands between a caller and `names`, `targets` or `len`.
+    Nothing is learnt under the store's lock for writing, so enrolments run side by side. The catalogue's lock is
+    never taken under it, and only the listing's stands between a caller and `names`, `targets` or `len`.
     """
 
     def __init__(self, folder: str | Path | None = None) -> None:
@@ -111,10 +111,13 @@ class Library:
         """
         with _refusing():
             views = as_views(views)
-            with self._store.writing():
-                request = self.check(name, views=len(views), width=width, height=height, replace=replace, add=add)
+            check = partial(self.check, name, views=len(views), width=width, height=height, replace=replace, add=add)
+            while True:  # again only if another writer changed the target to which the views are added
+                old, request = self._store.find(name), check()
                 kept = self._store.read(self._store.existing_file(request.name)).sources if request.kept_views else None
-                return self._keep(from_views(request, NewViews(views, regions, camera, poses, solid), kept, progress))
+                enrolled = from_views(request, NewViews(views, regions, camera, poses, solid), kept, progress)
+                if report := self._keep(enrolled, check, (old,) if add else None):
+                    return report
 
     def enroll_mesh(
         self,
@@ -243,13 +246,26 @@ class Library:
     def _enroll_mesh(
         self, name: str, make: Callable[[], Mesh], replace: bool, progress: Progress | None = None
     ) -> EnrollmentReport:
-        with _refusing(), self._store.writing():
-            return self._keep(from_mesh(self.check(name, replace=replace).name, make(), progress))
+        with _refusing():
+            check = partial(self.check, name, replace=replace)
+            report = self._keep(from_mesh(check().name, make(), progress), check)
+            assert report is not None
+            return report
 
-    def _keep(self, enrolled: Enrolled) -> EnrollmentReport:
+    def _keep(
+        self, enrolled: Enrolled, check: Callable[[], Request], only_over: Container[TargetHeader | None] | None = None
+    ) -> EnrollmentReport | None:
+        """Store what was learnt without the lock, if `check` still passes. None if the name has another target now."""
         sources, learnt, report = enrolled
-        target = Target(report.name, sources.views, sources.width, sources.height, report, sources.solid)
-        return self._report(self._upkeep.keep(target, learnt))
+        packed = pack(Target(report.name, sources.views, sources.width, sources.height, report, sources.solid))
+        with self._store.writing():
+            check()
+            old = self._store.find(report.name)
+            if only_over is not None and old not in only_over:
+                return None
+            self._upkeep.keep(packed, learnt, old)
+        self._take_up()
+        return self._report(packed.header)
 
     def _info(self, header: TargetHeader) -> TargetInfo:
         features, report = header.report.features_kept, partial(self._report, header)

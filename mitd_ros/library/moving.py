@@ -1,7 +1,7 @@
 """Targets on the move: to another name, out to an archive, and in from one. Each step is done wholly or not at all."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,29 +64,41 @@ def import_targets(
 ) -> Imported:
     if replace and keep:
         raise LibraryError("ask either to replace the targets that exist or to keep them, not both")
-    with entries_of(paths) as entries, store.writing():
-        offered, outcome = _by_name(entries), Imported([], [], [], [])
-        present = {name: header for name in offered if (header := store.find(name))}
-        for name, (_, header) in offered.items():
-            if name not in present:
-                outcome.added.append(name)
-            elif store.packed(name).header.digest == header.digest:
-                outcome.unchanged.append(name)
-            else:
-                (outcome.kept if keep else outcome.replaced).append(name)
-        if outcome.replaced and not replace:
-            raise LibraryError(
-                f"the library has other targets named {some_of(outcome.replaced)}, so nothing was imported; "
-                "set replace (--replace) to give them up, or keep (--keep) to import only the rest"
-            )
-        store.check_room(outcome.added)
-        wanted = [offered[name] for name in outcome.added + outcome.replaced]
+    with entries_of(paths) as entries:
+        offered, learnt = _by_name(entries), set[str]()
         try:
-            store.put(_learnt(wanted, cache, progress))
-        except BaseException:
-            cache.forget([header.digest for _, header in wanted])
-            raise
-        cache.forget([present[name].digest for name in outcome.replaced])
+            while True:  # again only if another writer has made more of them wanted
+                with store.writing():
+                    outcome = _outcome(store, offered, replace=replace, keep=keep)
+                    wanted = outcome.added + outcome.replaced
+                    if not (to_learn := [name for name in wanted if name not in learnt]):
+                        displaced = [store.header(store.existing_file(name)).digest for name in outcome.replaced]
+                        store.put(_loaded(*offered[name]) for name in wanted)
+                        cache.forget(displaced)
+                        return outcome
+                for done, name in enumerate(to_learn, 1):
+                    learnt.add(name)
+                    _learn(*offered[name], cache)
+                    progress(done / len(to_learn))
+        finally:
+            cache.forget([offered[name][1].digest for name in learnt if store.find(name) != offered[name][1]])
+
+
+def _outcome(store: Store, offered: dict[str, tuple[Entry, TargetHeader]], *, replace: bool, keep: bool) -> Imported:
+    outcome = Imported([], [], [], [])
+    for name, (_, header) in offered.items():
+        if not store.find(name):
+            outcome.added.append(name)
+        elif store.packed(name).header.digest == header.digest:
+            outcome.unchanged.append(name)
+        else:
+            (outcome.kept if keep else outcome.replaced).append(name)
+    if outcome.replaced and not replace:
+        raise LibraryError(
+            f"the library has other targets named {some_of(outcome.replaced)}, so nothing was imported; "
+            "set replace (--replace) to give them up, or keep (--keep) to import only the rest"
+        )
+    store.check_room(outcome.added)
     return outcome
 
 
@@ -100,15 +112,15 @@ def _by_name(entries: Sequence[Entry]) -> dict[str, tuple[Entry, TargetHeader]]:
     return dict(sorted(offered.items()))
 
 
-def _learnt(
-    wanted: Sequence[tuple[Entry, TargetHeader]], cache: Cache, progress: Callable[[float], None]
-) -> Iterator[Packed]:
-    """One at a time. Learning proves that a target works before it displaces one, and spares detectors the wait."""
-    for done, (entry, header) in enumerate(wanted, 1):
-        packed = entry.load()
-        with failing_as(f"cannot import {entry.label}"):
-            if packed.header != header:
-                raise LibraryError("it changed while it was read")
-            cache.keep_model(header, model_of(header.name, packed.unpack().sources))
-        progress(done / len(wanted))
-        yield packed
+def _loaded(entry: Entry, header: TargetHeader) -> Packed:
+    packed = entry.load()
+    if packed.header != header:
+        raise LibraryError(f"cannot import {entry.label}: it changed while it was read")
+    return packed
+
+
+def _learn(entry: Entry, header: TargetHeader, cache: Cache) -> None:
+    """Learning proves that a target works before it displaces one, and spares detectors the wait."""
+    packed = _loaded(entry, header)
+    with failing_as(f"cannot import {entry.label}"):
+        cache.keep_model(header, model_of(header.name, packed.unpack().sources))

@@ -101,9 +101,7 @@ class Store:
 
     def write(self, target: Target) -> TargetHeader:
         """Add a target, or replace the one of its name."""
-        name = check_name(target.name)
-        with failing_as(f"cannot store {name!r}"):
-            packed = checked(target_file.encode(target), file_names.file_name(name))
+        packed = pack(target)
         self.put([packed])
         return packed.header
 
@@ -179,6 +177,12 @@ class Store:
             self._cache_swept = True
             for folder, _, _ in os.walk(self.cache):
                 disk.remove_temporary_files(Path(folder), _ABANDONED_AFTER)
+
+
+def pack(target: Target) -> Packed:
+    name = check_name(target.name)
+    with failing_as(f"cannot store {name!r}"):
+        return checked(target_file.encode(target), file_names.file_name(name))
 
 
 def read_bytes(path: Path) -> bytes:

@@ -6,13 +6,14 @@ from mitd_ros.library.cache import Cache
 from mitd_ros.library.indexing import Indexer
 from mitd_ros.library.listing import NOTHING, Listing
 from mitd_ros.library.models import Models
+from mitd_ros.library.packed import Packed
 from mitd_ros.library.store import Store
-from mitd_ros.library.target import Target, TargetHeader
+from mitd_ros.library.target import TargetHeader
 from mitd_ros.recognition.catalogue import Catalogue, LearntObject
 
 
 class Upkeep:
-    """Any thread may use it. Its lock comes after the store's, and before the listing's."""
+    """Any thread may use it. Its lock comes before the listing's."""
 
     def __init__(self, store: Store, cache: Cache, listing: Listing) -> None:
         self._store, self._cache, self._listing = store, cache, listing
@@ -57,12 +58,12 @@ class Upkeep:
             self.refresh()
         return self.catalogue
 
-    def keep(self, target: Target, learnt: LearntObject) -> TargetHeader:
-        """Store a target whose model is at hand."""
-        old = self._store.find(target.name)
-        with self._lock:  # or another thread could meet the file before its model, and learn it again
-            header = self._store.write(target)
-            self._cache.forget([old.digest] if old else [])
-            self._models.keep(header, learnt)
-            self.refresh()
-        return header
+    def keep(self, packed: Packed, learnt: LearntObject, old: TargetHeader | None) -> None:
+        """Store a target in place of `old`. Its model comes first, or a reader would meet the file and learn it."""
+        self._models.keep(packed.header, learnt)
+        gone = {header.digest for header in (old, packed.header) if header}
+        try:
+            self._store.put([packed])
+        finally:
+            stays = self._store.find(packed.header.name)
+            self._cache.forget(gone - {stays.digest} if stays else gone)

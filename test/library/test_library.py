@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -176,6 +177,21 @@ def test_readers_go_on_while_an_enrolment_waits_for_another_writer(folder):
             assert seen.result(300) == (["cup"], False, ["cat", "cup"])
             assert not enrolment.done()
         assert enrolment.result(300).name == "new"
+
+
+@pytest.mark.parametrize(("name", "add", "views"), [("new", False, 1), ("new", True, 2), ("cup", True, 3)])
+def test_another_writer_gets_in_while_a_target_is_learnt_and_nothing_is_lost(folder, name, add, views):
+    library, others = Library(folder), ["camera"]
+
+    def interrupt(_):
+        with ThreadPoolExecutor(1) as pool:  # this thread could enter a lock of its own
+            while others:
+                pool.submit(Library(folder).enroll, name, [picture(others.pop())], add=add).result(300)
+
+    with nullcontext() if add else pytest.raises(EnrollmentError, match="enrolled already"):
+        library.enroll(name, [picture("astronaut")], add=add, progress=interrupt)
+    assert (library.info(name).views, found(library, "camera")) == (views, [name])
+    assert (found(library, "astronaut"), len(models(folder))) == ([name] * add, len(library))
 
 
 def test_threads_that_write_refresh_and_search_all_finish(folder):

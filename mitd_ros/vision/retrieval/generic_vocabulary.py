@@ -5,12 +5,22 @@ from pathlib import Path
 
 import numpy as np
 
-from mitd_ros.vision.retrieval.vocabulary import FEATURES_PER_WORD, Vocabulary
+from mitd_ros.vision.retrieval.codes import PREFIX
+from mitd_ros.vision.retrieval.inverted_file import Layout
+from mitd_ros.vision.retrieval.vocabulary import Vocabulary
 
 WORDS_FILE = Path(__file__).with_name("words.npy")
 """(about `MOST_WORDS`, 64) int8, made by tools/learn_vocabulary.py."""
 MOST_WORDS = 1 << 16
 """More shorten the lists of a library of thousands, and cost 64 bytes each in the package."""
+FEATURES_PER_WORD = 12
+"""Features gather in a part of the generic words, whose lists are three times as long."""
+_LAYOUTS = (  # by the least features; a flat target has about 1400
+    (1 << 22, Layout(2, 2, is_short=True)),
+    (1 << 21, Layout(4, 3)),
+    (100_000, Layout(8, 3)),
+    (0, Layout(12, 4)),
+)
 _FEWEST_WORDS = 1 << 6  # fewer would spare no time; more would hide neighbours from a search for one small target
 
 
@@ -22,8 +32,13 @@ def size_for(features: int) -> int:
     return size
 
 
+def layout_for(features: int) -> Layout:
+    """A small library has time to spare. With the most words, lists only grow, so fewer are opened."""
+    return next(layout for least, layout in _LAYOUTS if features >= least)
+
+
 @lru_cache(maxsize=2)
 def generic_vocabulary(size: int) -> Vocabulary:
     """Of about `size` words, by clustering the packaged ones."""
     words = np.load(WORDS_FILE)
-    return Vocabulary.train(words, len(words) / size)[0]
+    return Vocabulary.train(words, len(words) / size, PREFIX)[0]

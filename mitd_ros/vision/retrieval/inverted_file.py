@@ -1,135 +1,112 @@
 """For each visual word, the enrolled features that belong to it; and the search for a frame's nearest ones."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from mitd_ros.vision.features.sift import DESCRIPTOR_BYTES, Features
-from mitd_ros.vision.retrieval.neighbours import nearest_entries
+from mitd_ros.vision.retrieval.codes import Coded, Codes, encode
+from mitd_ros.vision.retrieval.neighbours import Lists
+from mitd_ros.vision.retrieval.postings import FULL, SHORT, owners_of, post
 from mitd_ros.vision.retrieval.vocabulary import Vocabulary
-from mitd_ros.vision.simd.jit import kernel, step
+from mitd_ros.vision.simd.lanes import WIDTH
 
-UNIT = 16384
-"""Stored frames are int16, with this many steps to a template's unit."""
 NEIGHBOURS = 8
-# The words that a search opens, within so many branches. More find more of the true neighbours, and take longer.
-_SEARCH, _NARROW_SEARCH = (6, 3), (4, 2)
-_WIDE_SEARCH = (8, 3)  # finds as many with words that were trained on other features
-_MANY_WORDS = 25_000  # from here the lists outgrow the processor's cache, and each costs several times as much
-_WASTE = 0.1  # the share of unused rows that calls for a compact copy; more costs memory, less makes copies frequent
-_STRUCK = 127  # in every element, this is out of every descriptor's reach
-_BATCH = 1 << 16  # descriptors quantised at a time, which bounds the scratch memory
+_WASTE = 0.05  # the share of recent or erased entries that calls for a compact copy; less makes copies frequent
+_BATCH = 1 << 14  # entries that are coded or moved at a time, which bounds the scratch memory
+
+
+class Layout(NamedTuple):
+    """What an index trades for time and memory."""
+
+    words: int = 6
+    """That a search opens. More find more of the true neighbours, and take longer."""
+    branches: int = 3
+    """Within which it looks for those."""
+    is_short: bool = False
+    """Whether an entry takes 26 bytes rather than 50, and is less exact."""
 
 
 class Entries(NamedTuple):
+    """Features that are yet to be filed."""
+
     descriptors: np.ndarray
     """(n, 64) int8."""
-    postings: np.ndarray
-    """(n, 8) int16: the frame in its template (position, two axes), then the template's number as one int32."""
-
-    @property
-    def owners(self) -> np.ndarray:
-        """(n,): each entry's template number."""
-        return self.postings.view(np.int32)[:, 3]
-
-    def first(self, count: int) -> "Entries":
-        return Entries(self.descriptors[:count], self.postings[:count])
+    owners: np.ndarray
+    """(n,): each one's template number."""
+    affine_frames: np.ndarray
 
     @staticmethod
     def gather(owned: Iterable[tuple[int, Features]]) -> "Entries":
-        """From templates' numbers and their features in unit coordinates, which need not all be in memory at once."""
-        entries, count = _gather(owned, 0)
-        return entries.first(count)
+        """From templates' numbers and their features in unit coordinates."""
+        parts = [Entries(np.empty((0, DESCRIPTOR_BYTES), np.int8), np.empty(0, int), np.empty((0, 3, 2), np.float32))]
+        parts += [Entries(one.descriptors, np.full(len(one.descriptors), n), one.affine_frames) for n, one in owned]
+        return Entries(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class _Batch(NamedTuple):
+    words: np.ndarray
+    coded: Coded
+    postings: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Owners:
+    postings: np.ndarray
+
+    def __getitem__(self, rows: np.ndarray | slice) -> np.ndarray:
+        return owners_of(self.postings[rows])
+
+
+class Table(NamedTuple):
+    """Filed entries, one row each."""
+
+    codes: Codes
+    """Of what its word leaves of each descriptor."""
+    postings: np.ndarray
 
     @staticmethod
-    def empty(count: int) -> "Entries":
-        """Descriptors start on cache lines, which halves the memory that a search reads."""
-        room = np.empty((count + 1) * DESCRIPTOR_BYTES, np.int8)
-        skip = -room.ctypes.data % DESCRIPTOR_BYTES
-        return Entries(
-            room[skip : skip + count * DESCRIPTOR_BYTES].reshape(count, DESCRIPTOR_BYTES),
-            np.empty((count, 8), np.int16),
-        )
+    def empty(rows: int, layout: Layout) -> "Table":
+        bits, width = (2, SHORT) if layout.is_short else (4, FULL)
+        return Table(Codes.empty(rows, bits), np.zeros((rows, width), np.int16))
+
+    @property
+    def owners(self) -> "_Owners":
+        """By row: the template's number."""
+        return _Owners(self.postings)
+
+    def erase(self, is_gone: np.ndarray, rows: int) -> None:
+        """Leave nothing but their number of the templates that are marked, in so many first rows."""
+        for first in range(0, rows, 16 * _BATCH):
+            owners = self.owners[first : min(first + 16 * _BATCH, rows)]
+            gone = np.flatnonzero(is_gone.take(owners, mode="clip"))
+            self.codes.erase(first + gone)
+            self.postings[first + gone] = post(owners[gone], np.zeros((len(gone), 3, 2)), self.postings.shape[1])
+
+    def append(self, batch: _Batch, ends: np.ndarray) -> None:
+        """To the lists of their words, in their order. `ends` are moved on."""
+        order = np.argsort(batch.words.astype(np.int64) << 32 | np.arange(len(batch.words)))
+        words = batch.words[order]
+        firsts = np.flatnonzero(np.diff(words, prepend=-1))
+        sizes, rows = np.diff(firsts, append=len(words)), np.empty(len(words), np.int64)
+        rows[order] = _runs(ends[words[firsts]], sizes)
+        ends[words[firsts]] += sizes.astype(np.int32)
+        self.codes.put(rows, batch.coded)
+        _whole_rows(self.postings)[rows] = _whole_rows(batch.postings)
 
 
-def _gather(owned: Iterable[tuple[int, Features]], room: int) -> tuple[Entries, int]:
-    """A table of at least `room` rows, and how many of them are filled."""
-    entries, count = Entries.empty(room), 0
-    for owner, features in owned:
-        rows = slice(count, count + len(features.descriptors))
-        if rows.stop > len(entries.descriptors):
-            filled, entries = entries.first(count), Entries.empty(2 * rows.stop)
-            entries.descriptors[:count], entries.postings[:count] = filled
-        entries.descriptors[rows], entries.owners[rows] = features.descriptors, owner
-        entries.postings[rows, :6], count = np.rint(features.affine_frames.reshape(-1, 6) * UNIT), rows.stop
-    return entries, count
+def _whole_rows(postings: np.ndarray) -> np.ndarray:
+    """NumPy moves one element several times faster than a row."""
+    return postings.view(f"V{2 * postings.shape[1]}")[:, 0]
 
 
-@step
-def _copy(
-    descriptors: np.ndarray,
-    postings: np.ndarray,
-    entry: int,
-    to_descriptors: np.ndarray,
-    to_postings: np.ndarray,
-    to: int,
-) -> None:
-    for index in range(DESCRIPTOR_BYTES):
-        to_descriptors[to, index] = descriptors[entry, index]
-    for index in range(8):
-        to_postings[to, index] = postings[entry, index]
-
-
-@kernel
-def _move(old: Entries, spans: np.ndarray, kept: np.ndarray, new: Entries, to: np.ndarray) -> None:
-    """Append each of the `spans` to its own in `to`, without the entries of templates that are not `kept`."""
-    owners = old.postings.view(np.int32)
-    for run in range(len(spans)):
-        for entry in range(spans[run, 0], spans[run, 1]):
-            if kept[owners[entry, 3]]:
-                _copy(old.descriptors, old.postings, entry, new.descriptors, new.postings, to[run, 1])
-                to[run, 1] += 1
-
-
-@kernel
-def _file(added: Entries, words: np.ndarray, new: Entries, spans: np.ndarray) -> None:
-    for entry, word in enumerate(words):
-        _copy(added.descriptors, added.postings, entry, new.descriptors, new.postings, spans[word, 1])
-        spans[word, 1] += 1
-
-
-@kernel
-def _file_in_place(entries: Entries, words: np.ndarray, spans: np.ndarray, spare: Entries) -> None:
-    """As `_file`, by following the cycles of the permutation through two `spare` rows. It overwrites `words`."""
-    places, held = words, 0
-    for entry, word in enumerate(words):
-        places[entry] = spans[word, 1]
-        spans[word, 1] += 1
-    for start in range(len(places)):
-        entry = start
-        if places[entry] >= 0:
-            _copy(entries.descriptors, entries.postings, entry, spare.descriptors, spare.postings, held)
-        while places[entry] >= 0:
-            to = places[entry]
-            _copy(entries.descriptors, entries.postings, to, spare.descriptors, spare.postings, 1 - held)
-            _copy(spare.descriptors, spare.postings, held, entries.descriptors, entries.postings, to)
-            places[entry], held = -1, 1 - held
-            entry = to
-
-
-@kernel
-def _strike(entries: Entries, spans: np.ndarray, kept: np.ndarray) -> int:
-    """Put the descriptors of templates that are not `kept` out of every query's reach, and count the others."""
-    owners, alive = entries.postings.view(np.int32), 0
-    for run in range(len(spans)):
-        for entry in range(spans[run, 0], spans[run, 1]):
-            alive += kept[owners[entry, 3]]
-            for index in range(0 if kept[owners[entry, 3]] else DESCRIPTOR_BYTES):
-                entries.descriptors[entry, index] = _STRUCK
-    return alive
+def _runs(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """So many consecutive numbers from each first."""
+    return np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
 
 
 def _laid_out(sizes: np.ndarray, start: int = 0) -> np.ndarray:
@@ -137,86 +114,125 @@ def _laid_out(sizes: np.ndarray, start: int = 0) -> np.ndarray:
     return np.repeat(start + np.cumsum(sizes) - sizes, 2).astype(np.int32).reshape(-1, 2)
 
 
-def _by_number(entries: Entries) -> np.ndarray:
-    return np.arange(entries.owners.max(initial=-1) + 1, dtype=np.int32)
+def _batched(owned: Iterable[tuple[int, Features]]) -> Iterator[Entries]:
+    parts, count = [], 0
+    for part in owned:
+        parts.append(part)
+        if (count := count + len(part[1].descriptors)) >= _BATCH:
+            yield Entries.gather(parts)
+            parts, count = [], 0
+    yield Entries.gather(parts)
 
 
 @dataclass(frozen=True)
 class InvertedFile:
     """A version may be searched while the next is made from it. Only the newest may be changed.
 
-    A word has two lists: a main one, and a short one of recent entries that moves to the free end of `entries` when
-    it grows. So a change costs little time and memory, until the waste calls for a compact copy.
+    A word's list has two parts: a main one, and a short one of recent entries that moves to the free end of `entries`
+    when it grows. So a change costs little time and memory, until the waste calls for a compact copy.
 
-    The neighbours that a search finds follow from the vocabulary, the templates' features and their `precedence`.
-    Neither the templates' numbers nor the changes that led here have a part in them.
+    The neighbours that a search finds follow from the vocabulary, the layout, the templates' features and their
+    `precedence`. Neither the templates' numbers nor the changes that led here have a part in them.
     """
 
     vocabulary: Vocabulary
-    entries: Entries
+    layout: Layout
+    entries: Table
     spans: np.ndarray
-    """(2 K, 2) int32: where the main lists, and then the recent ones, start and end in `entries`."""
+    """(K, 2, 2) int32: where the main and the recent part of each list start and end in `entries`."""
     used: int
-    alive: int
+    """Rows, of which those that were moved or erased are waste."""
+    sizes: np.ndarray
+    """By template number: how many entries it has."""
     precedence: np.ndarray
     """By template number, int32: the lower wins a tie in distance, and -1 marks a template that is not indexed."""
-    is_generic: bool = False
-    """Whether the vocabulary was trained on other features."""
+
+    @staticmethod
+    def empty(vocabulary: Vocabulary, layout: Layout) -> "InvertedFile":
+        spans, nothing = np.zeros((len(vocabulary.words), 2, 2), np.int32), np.empty(0, np.int32)
+        return InvertedFile(vocabulary, layout, Table.empty(0, layout), spans, 0, nothing, nothing)
 
     @staticmethod
     def of(entries: Entries, vocabulary: Vocabulary, words: np.ndarray) -> "InvertedFile":
-        """The templates take precedence by number."""
-        spans = _laid_out(np.bincount(words, minlength=2 * len(vocabulary.words)))
-        filed = Entries.empty(2 * len(words))  # memory that is never touched costs nothing
-        _file(entries, words, filed, spans)
-        return InvertedFile(vocabulary, filed, spans, len(words), len(words), _by_number(entries))
+        """Of entries whose words are known. The templates take precedence by number."""
+        index, sizes = InvertedFile.empty(vocabulary, Layout()), np.bincount(entries.owners)
+        return index._with([index._coded(entries, words)], sizes).ranked(np.arange(len(sizes), dtype=np.int32))
 
-    @staticmethod
-    def build(owned: Iterable[tuple[int, Features]], vocabulary: Vocabulary, expected: int) -> "InvertedFile":
-        """The same with a generic vocabulary. Given about the `expected` number of features, it holds none twice."""
-        entries, count = _gather(owned, 2 * expected)
-        words = np.empty(count, np.int32)
-        for first in range(0, count, _BATCH):
-            batch = slice(first, min(first + _BATCH, count))
-            words[batch] = vocabulary.quantise(entries.descriptors[batch]).ravel()
-        spans = _laid_out(np.bincount(words, minlength=2 * len(vocabulary.words)))
-        _file_in_place(entries, words, spans, Entries.empty(2))
-        return InvertedFile(vocabulary, entries, spans, count, count, _by_number(entries.first(count)), is_generic=True)
+    @property
+    def alive(self) -> int:
+        return int(self.sizes.sum())
 
-    def changed(self, added: Entries, precedence: np.ndarray) -> "InvertedFile":
-        """With the entries of new templates. Those that `precedence` marks leave this and earlier versions."""
-        words, kept = self.vocabulary.quantise(added.descriptors).ravel(), precedence >= 0
-        dropped = (~kept[: len(self.precedence)] & (self.precedence >= 0)).any()
-        alive = len(words) + (_strike(self.entries, self.spans, kept) if dropped else self.alive)
-        spans, entries = self.spans.copy(), self.entries
-        main, recent = np.split(spans, 2)
-        growth = np.bincount(words, minlength=len(recent))
-        sizes, grown = recent[:, 1] - recent[:, 0] + growth, growth > 0
-        used = self.used + int(sizes[grown].sum())
-        if used <= min(len(entries.descriptors), (1 + _WASTE) * alive):
-            moved = _laid_out(sizes[grown], self.used)
-            _move(entries, recent[grown], kept, entries, moved)
-            recent[grown] = moved
-            _file(added, words, entries, recent)
-        else:
-            sizes += main[:, 1] - main[:, 0]
-            used, spans = int(sizes.sum()), _laid_out(np.append(sizes, 0 * sizes))
-            entries = Entries.empty(2 * used)
-            for lists in (main, recent):
-                _move(self.entries, lists, kept, entries, spans)
-            _file(added, words, entries, spans)
-        return replace(self, entries=entries, spans=spans, used=used, alive=alive, precedence=precedence)
+    def added(self, owned: Iterable[tuple[int, Features]]) -> "InvertedFile":
+        """With the features of new templates, which need not all be in memory at once. It has to be `ranked` next."""
+        batches, sizes = [], self.sizes
+        for entries in _batched(owned):
+            batches.append(self._coded(entries, self.vocabulary.quantise(entries.descriptors).ravel()))
+            sizes, before = np.bincount(entries.owners, minlength=len(sizes)), sizes
+            sizes[: len(before)] += before
+        return self._with(batches, sizes)
+
+    def ranked(self, precedence: np.ndarray) -> "InvertedFile":
+        """The templates that `precedence` marks leave this version, and earlier ones that share its entries."""
+        sizes = np.pad(self.sizes, (0, len(precedence) - len(self.sizes)))
+        if (is_gone := (precedence < 0) & (sizes > 0)).any():
+            self.entries.erase(is_gone, self.used)
+        return replace(self, sizes=sizes * ~is_gone, precedence=precedence)
+
+    def compacted(self) -> "InvertedFile":
+        """With main lists only."""
+        return self._copied([], self.sizes)
 
     def nearest(self, descriptors: np.ndarray, neighbours: int = NEIGHBOURS) -> tuple[np.ndarray, np.ndarray]:
-        """(n, neighbours) each: the entries nearest to each descriptor, and their squared distances."""
-        count, search = len(self.vocabulary.words), _WIDE_SEARCH if self.is_generic else _SEARCH
-        words = self.vocabulary.quantise(descriptors, *(search if count < _MANY_WORDS else _NARROW_SEARCH))
-        lists = np.stack([words, np.where(words < 0, words, words + count)], axis=2).reshape(-1, 2 * words.shape[1])
-        table, owners = self.entries.descriptors, self.entries.owners
-        return nearest_entries(
-            descriptors, lists, self.spans, self._longest, table, owners, self.precedence, neighbours
-        )
+        """(n, neighbours) each: the entries nearest to each descriptor, and their squared distances as coded."""
+        words = self.vocabulary.nearest(descriptors, self.layout.words, self.layout.branches)
+        return self._lists.nearest(descriptors, neighbours, *words, self.entries.postings, self.precedence)
 
     @cached_property
-    def _longest(self) -> int:
-        return int((self.spans[:, 1] - self.spans[:, 0]).max())
+    def _lists(self) -> Lists:
+        has_recent = (self.spans[:, 1, 1] > self.spans[:, 1, 0]).any()
+        return Lists.of(self.entries.codes, self.spans if has_recent else self.spans[:, :1].copy())
+
+    def _coded(self, entries: Entries, words: np.ndarray) -> _Batch:
+        coded = encode(entries.descriptors, self.entries.codes.bits, self.vocabulary.words[words])
+        return _Batch(words, coded, post(entries.owners, entries.affine_frames, self.entries.postings.shape[1]))
+
+    def _growth(self, batches: Iterable[_Batch]) -> np.ndarray:
+        counts = (np.bincount(batch.words, minlength=len(self.spans)) for batch in batches)
+        return sum(counts, np.zeros(len(self.spans), int))
+
+    def _with(self, batches: list[_Batch], sizes: np.ndarray) -> "InvertedFile":
+        growth, spans = self._growth(batches), self.spans.copy()
+        grown, recent = np.flatnonzero(growth), spans[:, 1]
+        lengths = recent[grown, 1] - recent[grown, 0] + growth[grown]
+        used = self.used + int(lengths.sum())
+        if used > len(self.entries.postings) or np.diff(spans).sum() + growth.sum() > (1 + _WASTE) * sizes.sum():
+            return self._copied(batches, sizes)
+        recent[grown] = _laid_out(lengths, self.used)
+        for batch in (*self._stored(grown, self.spans[grown, 1:]), *batches):
+            self.entries.append(batch, recent[:, 1])
+        return replace(self, spans=spans, used=used, sizes=sizes)
+
+    def _copied(self, batches: list[_Batch], sizes: np.ndarray) -> "InvertedFile":
+        """It uses `batches` up."""
+        words, spans = np.arange(len(self.spans)), np.zeros_like(self.spans)
+        lengths = self._growth(batches) + np.diff(self.spans).sum((1, 2))
+        if lengths.sum() > sizes.sum():  # some were erased
+            lengths = self._growth(chain(batches, self._stored(words, self.spans)))
+        lengths = lengths if self.layout.is_short else -(-lengths // WIDTH) * WIDTH  # so it is in the fewest blocks
+        used, spans[:, 0] = int(lengths.sum()), _laid_out(lengths)
+        entries = Table.empty(used + int(_WASTE * sizes.sum()), self.layout)
+        for batch in self._stored(words, self.spans):
+            entries.append(batch, spans[:, 0, 1])
+        while batches:
+            entries.append(batches.pop(0), spans[:, 0, 1])
+        return replace(self, entries=entries, spans=spans, used=used, sizes=sizes)
+
+    def _stored(self, words: np.ndarray, spans: np.ndarray) -> Iterator[_Batch]:
+        """The entries in these parts of these words' lists, without the erased ones."""
+        lengths = spans[..., 1] - spans[..., 0]
+        ends = np.cumsum(lengths.sum(1))
+        for some in np.split(np.arange(len(words)), np.flatnonzero(np.diff(ends // (4 * _BATCH))) + 1):
+            rows = _runs(spans[some, :, 0].ravel(), lengths[some].ravel())
+            kept = self.sizes[owners_of(self.entries.postings.take(rows, 0))] > 0
+            rows, labels = rows[kept], np.repeat(words[some], lengths[some].sum(1))[kept]
+            yield _Batch(labels, self.entries.codes.take(rows), self.entries.postings.take(rows, 0))

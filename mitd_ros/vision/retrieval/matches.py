@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS, UNIT
+from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS
+from mitd_ros.vision.retrieval.postings import frame_at, owner_at
 from mitd_ros.vision.simd.jit import kernel
 from mitd_ros.vision.simd.lanes import WIDTH, prefetch
 
@@ -23,14 +24,14 @@ def _keys(nearest: np.ndarray, distances: np.ndarray, postings: np.ndarray) -> n
     The farthest neighbour stands for chance. A word that many targets share thus weighs little, as by its inverse
     document frequency.
     """
-    keys, count, owners = np.empty(len(nearest) * KEPT_NEIGHBOURS, np.int64), 0, postings.view(np.int32)
+    keys, count = np.empty(len(nearest) * KEPT_NEIGHBOURS, np.int64), 0
     for query in range(len(nearest)):
         chance = min(max(distances[query, NEIGHBOURS - 1], _CHANCE[0]), _CHANCE[1]) + _NOISE
         for rank in range(KEPT_NEIGHBOURS):
-            prefetch(postings, 8 * nearest[min(query + 8, len(nearest) - 1), rank])
+            prefetch(postings, postings.shape[1] * nearest[min(query + 8, len(nearest) - 1), rank])
             ratio = np.sqrt((distances[query, rank] + _NOISE) / chance)
             if ratio < 1 - _LEAST_LEAD:
-                owner = np.int64(owners[nearest[query, rank], 3])
+                owner = owner_at(postings, nearest[query, rank])
                 keys[count] = owner << 40 | np.int64(ratio * _LEVELS) << 28 | query * NEIGHBOURS + rank
                 count += 1
     return keys[:count]
@@ -42,7 +43,7 @@ def _tabulate(keys: np.ndarray, nearest: np.ndarray, affine_frames: np.ndarray, 
     for number, key in enumerate(keys):
         query, rank = divmod(key & _INDEX, NEIGHBOURS)
         for index in range(6):
-            matches[MODEL + index, number] = postings[nearest[query, rank], index] / UNIT
+            matches[MODEL + index, number] = frame_at(postings, nearest[query, rank], index)
             matches[SEEN + index, number] = affine_frames[query, index // 2, index % 2]
         matches[WEIGHT, number], matches[QUERY, number] = (1 - (key >> 28 & _LEVELS) / _LEVELS) ** 2, query
         matches[RANK, number] = rank

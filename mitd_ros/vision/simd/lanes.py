@@ -218,28 +218,6 @@ def lowest(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def squared_distances(_: Any, queries: Any, index: Any, descriptors: Any, first: Any, last: Any) -> Any:
-    """From 64 signed bytes to sixteen such runs from `first` on. The run at `last` stands in for later ones."""
-
-    def emit(code: _Code) -> Any:
-        build, words, wide = code.ir, ir.VectorType(ir.IntType(16), 64), ir.VectorType(_INT, 64)
-        query = build.sext(build.load(code.address(0, code.stored(64)), align=1), words)
-        room, sums = build.sub(code.number(4, types.intp), code.number(3, types.intp)), []
-        for offset in map(room.type, range(0, 64 * WIDTH, 64)):
-            run = code.address(2, code.stored(64), build.select(build.icmp_signed("<", offset, room), offset, room))
-            difference = build.sext(build.sub(query, build.sext(build.load(run, align=1), words)), wide)
-            squares = build.mul(difference, difference)
-            pairs = build.add(*(code.pick(squares, squares, range(side, 64, 2)) for side in (0, 1)))
-            sums.append(build.add(*(code.pick(pairs, pairs, range(side, side + WIDTH)) for side in (0, WIDTH))))
-        while len(sums) > 1:  # each round halves the partial sums of a run, and puts twice as many runs in a vector
-            couples = list(zip(sums[::2], sums[1::2], strict=True))
-            sums = [build.add(*(code.pick(a, b, range(side, 2 * WIDTH, 2)) for side in (0, 1))) for a, b in couples]
-        return build.sitofp(sums[0], _FLOATS)
-
-    return _typed(_LANES, (queries, index, descriptors, first, last), emit)
-
-
-@intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Ask for an element's cache line ahead of its use."""
 

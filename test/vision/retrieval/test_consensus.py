@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from mitd_ros.vision.features.sift import Features
 from mitd_ros.vision.geometry.homography import outline, transform
 from mitd_ros.vision.retrieval.consensus import hypothesise
-from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS, Entries
+from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS
+from mitd_ros.vision.retrieval.postings import post
 
 TILTED = np.array([[110, -25, 200], [30, 95, 240], [0.12, -0.08, 1]])
 AFFINE = np.array([[40, 12, 520], [-10, 45, 100], [0, 0, 1.0]])
@@ -23,9 +23,7 @@ def warped(enrolled, warp):
 
 def hypotheses(*groups):
     """From groups of a template's number, enrolled frames and the seen ones, which match one to one."""
-    postings = Entries.gather(
-        (number, Features(own, np.zeros((len(own), 64), np.int8), np.ones(len(own)))) for number, own, _ in groups
-    ).postings
+    postings = np.concatenate([post(np.full(len(own), number), own) for number, own, _ in groups])
     nearest = np.full((len(postings), NEIGHBOURS), -1, np.int32)
     nearest[:, 0] = np.arange(len(postings))
     seen = np.concatenate([group[2] for group in groups]).astype(np.float32)

@@ -2,10 +2,15 @@ import numpy as np
 import pytest
 
 from mitd_ros.vision.features.sift import Features
-from mitd_ros.vision.retrieval.generic_vocabulary import MOST_WORDS, generic_vocabulary, size_for
-from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS, UNIT, Entries, InvertedFile
-from mitd_ros.vision.retrieval.neighbours import MOST_COMPARED, nearest_of_all
+from mitd_ros.vision.retrieval import generic_vocabulary as generic
+from mitd_ros.vision.retrieval.codes import PREFIX, STEPS, middle
+from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS, Entries, InvertedFile, Layout
+from mitd_ros.vision.retrieval.neighbours import GRAIN, MOST_COMPARED, OUT_OF_REACH, nearest_of_all
+from mitd_ros.vision.retrieval.postings import SHORT, UNIT, frame_at, owner_at, owners_of, post
 from mitd_ros.vision.retrieval.vocabulary import FEATURES_PER_WORD, Vocabulary, kmeans
+from mitd_ros.vision.simd.jit import kernel
+
+LAYOUTS = pytest.mark.parametrize("layout", [Layout(), Layout(is_short=True)], ids=["full", "short"])
 
 
 def clustered(count, seed, clusters=40):
@@ -22,8 +27,10 @@ def features(descriptors):
     return Features(frames, descriptors, np.ones(len(descriptors)))
 
 
-def entries(owner, descriptors):
-    return Entries.gather([(owner, features(descriptors))])
+def built(parts, vocabulary, layout):
+    return (
+        InvertedFile.empty(vocabulary, layout).added(enumerate(map(features, parts))).ranked(ranked(*range(len(parts))))
+    )
 
 
 def ranked(*precedence):
@@ -31,29 +38,39 @@ def ranked(*precedence):
 
 
 def neighbours(index, queries):
-    """Their templates' precedence, their indices in those, and their distances."""
+    """Their templates' precedence, their codes, and their distances."""
     nearest, distances = index.nearest(queries)
     rows = nearest[nearest >= 0]
-    return (
-        index.precedence[index.entries.owners[rows]].tolist(),
-        index.entries.postings[rows, 0].tolist(),
-        distances.tolist(),
-    )
+    codes = index.entries.codes.take(rows).numbers
+    return index.precedence[index.entries.owners[rows]].tolist(), codes.tolist(), distances.tolist()
 
 
 def owners_found(index, descriptors):
     nearest, distances = index.nearest(descriptors)
-    return np.where(distances[:, 0] == 0, index.entries.postings.view(np.int32)[nearest[:, 0], 3], -1)
+    return np.where(distances[:, 0] < 500, index.entries.owners[nearest[:, 0]], -1)
 
 
+def squared(queries, descriptors):
+    return ((queries[:, None].astype(int) - descriptors) ** 2).sum(2)
+
+
+@pytest.mark.parametrize("count", [1, 4, 64])
 @pytest.mark.parametrize("rows", [1, 15, 16, 17, 700])
-def test_neighbours_are_those_of_brute_force(rows):
-    queries, descriptors = clustered(30, 1), clustered(rows, 2)
-    nearest, distances = nearest_of_all(queries, descriptors, 4)
-    exact = ((queries[:, None].astype(int) - descriptors) ** 2).sum(2)
-    assert (distances[:, :rows] == np.sort(exact)[:, :4] // 64 * 64).all()
-    assert (np.take_along_axis(exact, nearest[:, :rows], 1) // 64 * 64 == distances[:, :rows]).all()
+@pytest.mark.parametrize("size", [PREFIX, 64])
+def test_neighbours_are_those_of_brute_force(rows, count, size):
+    queries, descriptors = clustered(30, 1), clustered(rows, 2)[:, :size] | 1
+    nearest, distances = nearest_of_all(queries, descriptors, count)
+    exact = squared(queries, np.pad(descriptors, ((0, 0), (0, 64 - size))))
+    assert distances[:, :rows] == pytest.approx(np.sort(exact)[:, :count], abs=GRAIN)
+    assert distances[:, :rows] == pytest.approx(np.take_along_axis(exact, nearest[:, :rows], 1), abs=GRAIN)
+    assert all(len(set(row)) == len(row) for row in nearest[:, :rows].tolist())
     assert (nearest[:, rows:] == -1).all()
+
+
+def test_no_queries_and_opposite_descriptors():
+    descriptors = np.full((1, 64), 25, np.int8)
+    assert nearest_of_all(descriptors[:0], descriptors, 2)[0].shape == (0, 2)
+    assert nearest_of_all(-descriptors, descriptors, 1)[1].item() == 400**2
 
 
 def test_clustering_error_falls_with_k():
@@ -75,67 +92,85 @@ def test_k_follows_the_data_and_training_agrees_with_quantising(count):
 
 
 def test_changes_leave_earlier_versions_whole():
-    parts = [clustered(3000, 0), *(clustered(40, seed) for seed in range(1, 12))]
-    versions = [InvertedFile.of(entries(0, parts[0]), *Vocabulary.train(parts[0]))]
+    parts = [clustered(3000, 0), *(clustered(20, seed) for seed in range(1, 12))]
+    versions = [InvertedFile.of(Entries.gather([(0, features(parts[0]))]), *Vocabulary.train(parts[0]))]
     for owner, descriptors in enumerate(parts[1:], 1):
-        versions.append(versions[-1].changed(entries(owner, descriptors), ranked(*range(owner + 1))))
+        versions.append(versions[-1].added([(owner, features(descriptors))]).ranked(ranked(*range(owner + 1))))
     for owner, descriptors in enumerate(parts):
         for number, version in enumerate(versions):
             assert (owners_found(version, descriptors) == (owner if owner <= number else -1)).all()
     assert 1 < len({id(version.entries) for version in versions}) < 5  # most changes copy nothing
 
 
+@LAYOUTS
 @pytest.mark.parametrize("gone", [0, 1])
-def test_a_dropped_template_is_never_matched_again(gone):
+def test_a_dropped_template_is_never_matched_again(gone, layout):
     parts = [clustered(3000, 0), clustered(20, 1)]
-    index = InvertedFile.build(enumerate(map(features, parts)), Vocabulary.train(np.concatenate(parts))[0], 3020)
-    index = index.changed(Entries.empty(0), ranked(-1, 0) if gone == 0 else ranked(0, -1))
+    index = built(parts, Vocabulary.train(np.concatenate(parts))[0], layout)
+    index = index.ranked(ranked(-1, 0) if gone == 0 else ranked(0, -1))
     nearest, _ = index.nearest(parts[gone])
     assert (index.entries.owners[nearest[nearest >= 0]] != gone).all()
     assert (owners_found(index, parts[1 - gone]) == 1 - gone).all()
+    assert neighbours(index.compacted(), parts[0]) == neighbours(index, parts[0])
+    assert np.diff(index.compacted().spans).sum() == index.alive == len(parts[1 - gone])
 
 
-@pytest.mark.parametrize("rows", [1, 7, 16, 17, 64, 65, 700, MOST_COMPARED + 100])
-def test_a_list_of_any_length_gives_the_neighbours_of_brute_force(rows):
-    queries, descriptors = clustered(30, 1), clustered(rows, 2)
-    index = InvertedFile.build([(0, features(descriptors))], Vocabulary.train(descriptors[:1])[0], rows)
+@LAYOUTS
+@pytest.mark.parametrize("rows", [1, 7, 16, 17, 700, MOST_COMPARED + 100])
+def test_a_list_of_any_length_gives_the_neighbours_of_brute_force_among_what_its_codes_can_hold(rows, layout):
+    bits, word = 2 if layout.is_short else 4, clustered(1, 0)[:, :PREFIX] // 2 | 1
+    steps = np.floor(np.random.default_rng(0).normal(0, 16 / STEPS[bits], (rows, 64)))
+    steps = steps.clip(-middle(bits), middle(bits) - 1) + 0.5
+    queries, descriptors = clustered(30, 1), (np.pad(word, ((0, 0), (0, PREFIX))) + STEPS[bits] * steps).astype(np.int8)
+    index = built([descriptors], Vocabulary(word, np.array([[0, 1]], np.int32), word), layout)
     nearest, distances = index.nearest(queries)
-    exact = ((queries[:, None].astype(int) - descriptors) ** 2).sum(2)
-    assert (nearest[:, :rows] == np.argsort(exact, kind="stable")[:, :NEIGHBOURS]).all()
-    assert (distances[:, :rows] == np.sort(exact)[:, :NEIGHBOURS]).all()
+    exact = squared(queries, descriptors)
+    is_open = squared(queries, np.pad(word, ((0, 0), (0, PREFIX)))) < OUT_OF_REACH
+    least = np.where(is_open, np.sort(exact)[:, :NEIGHBOURS], np.inf)
+    assert distances[:, :rows] == pytest.approx(np.where(least < OUT_OF_REACH, least, np.inf), abs=2 * GRAIN)
+    assert (np.abs(np.take_along_axis(exact, nearest, 1) - distances)[nearest >= 0] <= 2 * GRAIN).all()
     assert (nearest[:, rows:] == -1).all()
-    assert np.isinf(distances[:, rows:]).all()
 
 
-@pytest.mark.parametrize("expected", [0, 500, 9000])
-def test_building_in_place_files_as_copying_does(expected):
-    owned = [(owner, features(clustered(700, owner))) for owner in range(3)]
-    gathered = Entries.gather(owned)
-    copied = InvertedFile.of(gathered, *Vocabulary.train(gathered.descriptors))
-    built = InvertedFile.build(owned, copied.vocabulary, expected)
-    assert (built.spans == copied.spans).all()
-    assert all(map(np.array_equal, built.entries.first(2100), copied.entries.first(2100)))
-
-
-def test_ties_go_by_precedence_wherever_the_entries_lie():
-    bulk, shared, queries = clustered(9000, 0), clustered(10, 1), clustered(60, 1)
-    vocabulary, parts = Vocabulary.train(bulk)[0], [bulk, *[shared] * 12]
-    fresh = InvertedFile.build(enumerate(map(features, parts)), vocabulary, 0)
-    grown = InvertedFile.build([(0, features(bulk)), (1, features(shared))], vocabulary, 9010)
+@LAYOUTS
+def test_ties_go_by_precedence_wherever_the_entries_lie(layout):
+    bulk, shared, queries = clustered(30_000, 0), clustered(10, 1), clustered(60, 1)
+    vocabulary = Vocabulary.train(bulk, size=PREFIX)[0]
+    fresh, grown = built([bulk, *[shared] * 12], vocabulary, layout), built([bulk, shared], vocabulary, layout)
     precedence, table = [0, -1], grown.entries
     for rank in np.random.default_rng(0).permutation(12) + 1:
         precedence.append(rank)
-        grown = grown.changed(entries(len(precedence) - 1, shared), ranked(*precedence))
-    assert grown.entries is table  # so it still has recent lists and struck entries
+        grown = grown.added([(len(precedence) - 1, features(shared))]).ranked(ranked(*precedence))
+    assert grown.entries is table  # so it still has recent lists and erased entries
     assert neighbours(grown, queries) == neighbours(fresh, queries)
     assert neighbours(grown, shared[:1])[0] == list(range(1, NEIGHBOURS + 1))
 
 
+def test_a_short_posting_keeps_its_template_and_nearly_its_frame():
+    rng, owners = np.random.default_rng(0), np.array([0, 1, 70_000, (1 << 20) - 1] * 50)
+    frames = rng.uniform(-1, 1, (200, 3, 2))
+    frames[:, 1:] *= rng.uniform(0.01, 0.3, (200, 1, 1)) / np.linalg.norm(frames[:, 1:], axis=2, keepdims=True)
+    postings, read = post(owners, frames, SHORT), np.empty((200, 7))
+    _read(postings, read)
+    assert read[:, 6].tolist() == owners_of(postings).tolist() == owners.tolist()
+    errors = np.linalg.norm(read[:, :6].reshape(-1, 3, 2) - frames, axis=2)
+    assert errors[:, 0].max() < 0.002
+    assert (errors[:, 1:] / np.linalg.norm(frames[:, 1:], axis=2)).max() < 0.07
+
+
+@kernel
+def _read(postings, out):
+    for entry in range(len(postings)):
+        out[entry, 6] = owner_at(postings, entry)
+        for index in range(6):
+            out[entry, index] = frame_at(postings, entry, index)
+
+
 def test_the_generic_vocabulary_follows_the_number_of_features_in_rare_steps():
-    counts = np.arange(1500, 1_500_000, 1500)
-    sizes = np.array([size_for(int(count)) for count in counts])
-    assert (np.abs(np.log2(counts / sizes / FEATURES_PER_WORD)) <= 0.5).all()
+    counts = np.arange(750, 750_000, 750)
+    sizes = np.array([generic.size_for(int(count)) for count in counts])
+    assert (np.abs(np.log2(counts / sizes / generic.FEATURES_PER_WORD)) <= 0.5).all()
     assert np.count_nonzero(np.diff(sizes)) == 10
-    assert size_for(10**9) == MOST_WORDS
-    for size in (size_for(0), 2048):
-        assert len(generic_vocabulary(size).words) == pytest.approx(size, rel=0.1)
+    assert generic.size_for(10**9) == generic.MOST_WORDS
+    for size in (generic.size_for(0), 2048):
+        assert len(generic.generic_vocabulary(size).words) == pytest.approx(size, rel=0.1)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from mitd_ros.vision.features.sift import Features
-from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS, UNIT, Entries
+from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS
 from mitd_ros.vision.retrieval.matches import MODEL, QUERY, RANK, SEEN, WEIGHT, find_matches
+from mitd_ros.vision.retrieval.postings import UNIT, post
 
 RNG = np.random.default_rng(0)
 ENROLLED, SEEN_FRAMES = RNG.uniform(-1, 1, (NEIGHBOURS, 3, 2)), RNG.uniform(0, 400, (4, 3, 2)).astype(np.float32)
@@ -12,10 +12,7 @@ OWNERS = [5, 2, 5, 70_000, 1, 1, 1, 1]
 
 def matched(*near):
     """Each seen feature has the enrolled ones as its neighbours, in their order, as far as it has distances."""
-    postings = Entries.gather(
-        (owner, Features(frame[None], np.zeros((1, 64), np.int8), np.ones(1)))
-        for owner, frame in zip(OWNERS, ENROLLED, strict=True)
-    ).postings
+    postings = post(np.array(OWNERS), ENROLLED)
     distances = np.full((len(near), NEIGHBOURS), np.inf, np.float32)
     for row, own in zip(distances, near, strict=True):
         row[: len(own)] = own
