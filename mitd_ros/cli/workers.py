@@ -14,7 +14,8 @@ import numpy as np
 
 from mitd_ros.errors import MitdError
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _LEAD = 4  # items a worker by which the work may run ahead of a slow one
 _HEAP = 30 << 20  # bytes
 

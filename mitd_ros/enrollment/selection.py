@@ -26,6 +26,8 @@ class Group(NamedTuple):
     """Of the keypoints to choose from, as in `observe`."""
     trials: int = 1
     """Disturbed copies that vote."""
+    favour: float = 0.0
+    """The power of a feature's strength in its weight. More suits views that get few of a frame's features."""
 
 
 FRONTAL = (
@@ -36,14 +38,13 @@ FRONTAL = (
     Group(Viewpoint(55), (90,)),
 )
 TILTED = (
-    Group(Viewpoint(90, 1.7, count=4), (150, 60)),
-    Group(Viewpoint(130, 2.9, count=8), (120, 50)),
-    Group(Viewpoint(200, 5.5, count=14), (160, 60)),
+    Group(Viewpoint(90, 1.7, views=4), (150, 60)),
+    Group(Viewpoint(130, 2.9, views=8), (120, 50), favour=0.8),
+    Group(Viewpoint(200, 5.5, views=14), (160, 60), favour=0.8),
 )
 _BAND_EDGES = (2.2, 4.2)  # sigmas in the simulated view
 _REAL_VIEW = 2  # what a match in a photo counts for, beside one in a simulated view
 _UNMATCHED = 0.15  # and what no match counts for
-_STRENGTH = 0.7  # the power of a feature's strength in its weight, since a frame's budget goes to strong ones
 _CROWDING = 0.2  # more spreads the features more evenly, for covered targets, and takes weaker ones
 _TILES = 6  # a side of the face, as documents
 
@@ -113,19 +114,20 @@ def select_features(
 ) -> Selection:
     """Choose a face's useful features. `photos` holds those of real training views, in the face's unit coordinates."""
     sift, rng, own_size = Sift(), np.random.default_rng(0), face.grey.size**0.5
-    parts, matches, bands, bounds = [], [], [], list[int]()
-    for viewpoint, most, density, trials in groups:
+    parts, matches, strengths, bands, bounds = [], [], [], [], list[int]()
+    for viewpoint, most, density, trials, favour in groups:
         if viewpoint.size > 1.6 * own_size:  # enlarging a small face further would add nothing
             viewpoint = viewpoint._replace(size=1.6 * own_size * (viewpoint.size / FRONTAL[0].viewpoint.size) ** 0.5)
         sheet = render(face, viewpoint)
         features, sigmas = observe(sift, sheet, density)
         parts.append(features)
+        strengths.append(features.strengths**favour)
         matches.append(sum(_matches(features, observe(sift, shaken(sheet, rng), density)[0]) for _ in range(trials)))
         bands.append(len(bounds) + np.digitize(sigmas, _BAND_EDGES[: len(most) - 1]))
         bounds += most
     features, count, band = Features.join(parts), np.concatenate(matches), np.concatenate(bands)
     count += _REAL_VIEW * sum(_matches(features, photo) for photo in photos)
-    weights = (_UNMATCHED + count) * inverse_document_frequency(features) * features.strengths**_STRENGTH
+    weights = (_UNMATCHED + count) * inverse_document_frequency(features) * np.concatenate(strengths)
     tiles, members = _tiles(features, 4), (np.flatnonzero(band == number) for number in range(len(bounds)))
     chosen = [
         member[choose_useful(count[member], weights[member], tiles[member], most)]

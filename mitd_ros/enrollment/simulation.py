@@ -35,7 +35,7 @@ class Viewpoint(NamedTuple):
     """The factor by which one direction is foreshortened."""
     direction: float = 0.0
     """Of the foreshortening, in degrees."""
-    count: int = 1
+    views: int = 1
     """It stands for so many directions, spread evenly over half a turn."""
     blur: float = 0.5
     """Of the lens, as a sigma in pixels."""
@@ -98,7 +98,10 @@ def _numbered(face: Face, warps: np.ndarray, shape: tuple[int, ...]) -> np.ndarr
             cv2.fillConvexPoly(mask, np.rint(16 * corners).astype(np.int32), (number,), shift=4)
             continue
         top = max(int(corners[:, 1].min()), 0)
-        strip, onto = mask[top : int(corners[:, 1].max()) + 1], shift(0, -top) @ warp @ np.linalg.inv(whole(face.mask.shape))
+        strip, onto = (
+            mask[top : int(corners[:, 1].max()) + 1],
+            shift(0, -top) @ warp @ np.linalg.inv(whole(face.mask.shape)),
+        )
         strip[cv2.warpAffine(face.mask, onto[:2], strip.shape[::-1], flags=cv2.INTER_NEAREST) > 0] = number
     return mask
 

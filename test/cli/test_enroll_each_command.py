@@ -80,3 +80,23 @@ def test_regions_that_are_not_used_and_sizes_that_are_lost_are_named(mitd):
     assert "kat.json is not used" in each.err and "takes its region from cat.json" in each.err
     assert "'cat' had a width of 0.12 m, and now has no size" in each.err
     assert "had a width" not in mitd("enroll", "--each", "one", "--replace").err
+
+
+def test_several_cores_give_the_files_and_the_words_of_one(mitd, monkeypatch):
+    shutil.copy("objects/rocket.jpg", "objects/rocket.jpeg")
+    shutil.copy("objects/chelsea.jpg", "objects/twin.jpg")
+    Path("objects/damaged.jpg").write_bytes(b"no picture")
+    Path("objects/twin.json").write_text("{}")
+    runs = []
+    for cores in (1, 3):
+        monkeypatch.setattr("mitd_ros.cli.enroll_each.cores", lambda cores=cores: cores)
+        outcome = mitd("enroll", "--each", "objects", "--json")
+        folder = Library().folder
+        files = {path.name: path.read_bytes() for kind in ("*.mitd", "*.model") for path in folder.rglob(kind)}
+        runs.append(
+            (outcome.code, outcome.out, [line for line in outcome.err.split("\n") if "compil" not in line], files)
+        )
+        shutil.rmtree(folder)
+    assert runs[0] == runs[1]
+    assert all(map(outcome.refused, ("damaged.jpg is damaged", "the same name", "twin.json is not a LabelMe file")))
+    assert [json.loads(line)["confusable"] for line in outcome.out.splitlines()] == [[], [], [], ["chelsea"]]

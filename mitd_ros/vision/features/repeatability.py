@@ -63,7 +63,7 @@ def _pair(
 
 def _plain(features: Features) -> tuple[np.ndarray, np.ndarray]:
     """Of the one type and layout that the kernel is compiled for."""
-    return np.require(features.affine_frames, np.float32, "CW"), np.require(features.descriptors, np.int8, "CW")
+    return np.require(features.affine_frames, "f4", ("C", "W")), np.require(features.descriptors, "i1", ("C", "W"))
 
 
 def correct_matches(features: Features, others: Features) -> tuple[np.ndarray, np.ndarray]:
