@@ -1,83 +1,118 @@
 """Extrema of the difference of Gaussians (Lowe 2004, sections 3.1 and 4), and a choice spread over the image."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 from mitd_ros.vision.features.scale_space import BASE_BLUR, GREY, LEVELS, STEPS
 from mitd_ros.vision.image.pyramid import Pyramid
 from mitd_ros.vision.simd.jit import kernel, step, trailing_zeros
-from mitd_ros.vision.simd.lanes import WIDTH, bits_above, if_above, load, maximum, minimum, ramp, store
+from mitd_ros.vision.simd.shorts import SHORTS, bits_outside, larger, load_shorts, smaller, store_shorts
 
 X, Y, SIGMA, LEVEL, STRENGTH = range(5)
 """The columns of a keypoint. Position and scale are in image pixels."""
-_LEAST_CONTRAST = 0.45 * GREY  # just above sensor noise: the budget, not this, decides in a lit scene
+_LEAST_CONTRAST = round(0.45 * GREY)  # just above sensor noise: the budget, not this, decides in a lit scene
 _EDGE_RATIO = 12.0
 _BORDER = 3
 
 
 @step
-def _interpolate(rows: np.ndarray, at: int, up: int, down: int, layer: int, out: np.ndarray) -> bool:
+def _interpolate(rows: np.ndarray, at: int, up: int, down: int, layer: int, out: np.ndarray, point: int) -> bool:
     """Fit a parabola to an extremum, and write its offsets and strength. An edge gives False."""
-    value = rows[at]
-    dx, dy = (rows[at + 1] - rows[at - 1]) / 2, (rows[at + down] - rows[at + up]) / 2
-    dxx, dyy = rows[at + 1] + rows[at - 1] - 2 * value, rows[at + down] + rows[at + up] - 2 * value
-    dxy = (rows[at + down + 1] - rows[at + down - 1] - rows[at + up + 1] + rows[at + up - 1]) / 4
+    value, left, right = _value(rows, at), _value(rows, at - 1), _value(rows, at + 1)
+    above, below = _value(rows, at + up), _value(rows, at + down)
+    dx, dy, dxx, dyy = (right - left) / 2, (below - above) / 2, right + left - 2 * value, below + above - 2 * value
+    falling = _value(rows, at + down + 1) + _value(rows, at + up - 1)
+    dxy = (falling - _value(rows, at + down - 1) - _value(rows, at + up + 1)) / 4
     determinant, trace = dxx * dyy - dxy * dxy, dxx + dyy
-    if trace * trace * _EDGE_RATIO >= (_EDGE_RATIO + 1) ** 2 * determinant:
-        return False
-    coarser, finer = rows[at + layer], rows[at - layer]
-    out[X] = min(max((dxy * dy - dyy * dx) / determinant, -0.7), 0.7)
-    out[Y] = min(max((dxy * dx - dxx * dy) / determinant, -0.7), 0.7)
-    out[SIGMA] = (finer - coarser) / (2 * (coarser + finer - 2 * value))
-    out[STRENGTH] = abs(value) * (4 * determinant / (trace * trace)) ** 0.5
-    return True
+    coarser, finer = _value(rows, at + layer), _value(rows, at - layer)
+    out[point, X] = min(max((dxy * dy - dyy * dx) / determinant, -0.7), 0.7)
+    out[point, Y] = min(max((dxy * dx - dxx * dy) / determinant, -0.7), 0.7)
+    out[point, SIGMA] = (finer - coarser) / (2 * (coarser + finer - 2 * value))
+    out[point, STRENGTH] = abs(value / trace) * 2 * math.sqrt(abs(determinant))
+    return trace * trace * _EDGE_RATIO < (_EDGE_RATIO + 1) ** 2 * determinant
+
+
+@step
+def _value(rows: np.ndarray, at: int) -> float:
+    return float(rows[np.uint64(at)])
+
+
+@step
+def _range(rows: np.ndarray, a: int, b: int, c: int, d: int, e: int) -> tuple[Any, Any]:
+    first, second, third = load_shorts(rows, a), load_shorts(rows, b), load_shorts(rows, c)
+    fourth, fifth = load_shorts(rows, d), load_shorts(rows, e)
+    return (
+        smaller(smaller(smaller(first, second), smaller(third, fourth)), fifth),
+        larger(larger(larger(first, second), larger(third, fourth)), fifth),
+    )
 
 
 @step
 def _extrema(rows: np.ndarray, at: int, up: int, down: int, layer: int) -> int:
-    """A bit for each of sixteen pixels that beats its eight neighbours, and itself a scale above and below."""
-    high = low = load(rows, at - layer)
-    for offset in (layer, -1, 1, up - 1, up, up + 1, down - 1, down, down + 1):
-        other = load(rows, at + offset)
-        high, low = maximum(high, other), minimum(low, other)
-    value = load(rows, at)
-    return bits_above(
-        if_above(value, 0, value - high, low - value), if_above(value * value, _LEAST_CONTRAST**2, 0, 1e9)
+    """A bit for each pixel that beats its eight neighbours, and itself a scale above and below.
+
+    It wins a tie with those that come after it, or the centre of a symmetric blob would be lost.
+    """
+    low, high = _range(rows, at - layer, at + up - 1, at + up, at + up + 1, at - 1)
+    later_low, later_high = _range(rows, at + layer, at + down - 1, at + down, at + down + 1, at + 1)
+    return bits_outside(
+        load_shorts(rows, at),
+        smaller(smaller(low, later_low + 1), -_LEAST_CONTRAST),
+        larger(larger(high, later_high - 1), _LEAST_CONTRAST),
     )
 
 
+@step
+def _list_extrema(rows: np.ndarray, at: int, up: int, down: int, layer: int, width: int, places: np.ndarray) -> int:
+    """Of one row. Bits are written out two at a time, set or not, since a branch on each would often be mispredicted."""
+    count = 0
+    for left in range(_BORDER, width - _BORDER, SHORTS):
+        bits = _extrema(rows, at + left, up, down, layer) & (1 << min(width - _BORDER - left, SHORTS)) - 1
+        while True:
+            for _ in range(2):
+                places[np.uint64(count)] = left + trailing_zeros(bits)
+                count, bits = count + (bits != 0), bits & (bits - 1)
+            if not bits:
+                break
+    return count
+
+
 @kernel
-def _scan_octave(pixels: np.ndarray, start: int, width: int, height: int, octave: int) -> np.ndarray:
-    stride = (width // WIDTH + 2) * WIDTH
-    layer = 3 * stride
-    rows = np.zeros((LEVELS - 1) * layer, np.float32)  # the last three rows of each difference
-    found, count = np.empty((width * height // 8 + STEPS * width, 5), np.float32), 0
+def _scan_octave(
+    pixels: np.ndarray, start: int, width: int, height: int, octave: int, rows: np.ndarray, found: np.ndarray
+) -> int:
+    """Fill in `found`, and give their number. `rows` is room for the last three of each difference, and one more."""
+    stride, count, size = len(rows) // (3 * LEVELS), 0, 1 << octave
+    layer, places = 3 * stride, rows[-stride:]
     for y in range(_BORDER - 1, height - _BORDER + 1):
-        for x in range(0, width, WIDTH):
-            finer = load(pixels, start + y * width + x)
-            slope = ramp() / 64 + y % 2 / 4  # breaks ties, which would lose the centre of a symmetric blob
+        for x in range(0, width, SHORTS):
+            finer = load_shorts(pixels, start + y * width + x)
             for level in range(1, LEVELS):
-                coarser = load(pixels, start + (level * height + y) * width + x)
-                store(rows, (level - 1) * layer + y % 3 * stride + x, coarser - finer + slope)
+                coarser = load_shorts(pixels, start + (level * height + y) * width + x)
+                store_shorts(rows, (level - 1) * layer + y % 3 * stride + x, coarser - finer)
                 finer = coarser
         middle = (y - 1) % 3 * stride
         up, down = (y - 2) % 3 * stride - middle, y % 3 * stride - middle
         for level in range(1, STEPS + 1 if y > _BORDER and count + STEPS * width <= len(found) else 0):
-            for left in range(_BORDER, width - _BORDER, WIDTH):
-                bits = _extrema(rows, level * layer + middle + left, up, down, layer)
-                while bits:
-                    x, bits, point = left + trailing_zeros(bits), bits & (bits - 1), found[count]
-                    if x < width - _BORDER and _interpolate(rows, level * layer + middle + x, up, down, layer, point):
-                        point[X], point[Y] = (x + point[X]) * (1 << octave), (y - 1 + point[Y]) * (1 << octave)
-                        point[SIGMA] = BASE_BLUR * np.exp2(octave + (level + point[SIGMA]) / STEPS)
-                        point[LEVEL] = octave * LEVELS + level
-                        count += 1
-    return found[:count]
+            for place in range(_list_extrema(rows, level * layer + middle, up, down, layer, width, places)):
+                x, point = places[place], np.uint64(count)
+                count += _interpolate(rows, level * layer + middle + x, up, down, layer, found, point)
+                found[point, X], found[point, Y] = (x + found[point, X]) * size, (y - 1 + found[point, Y]) * size
+                found[point, SIGMA], found[point, LEVEL] = found[point, SIGMA] + octave * STEPS + level, octave * LEVELS + level
+    return count
 
 
 def find_keypoints(space: Pyramid) -> np.ndarray:
     """(n, 5) float32."""
-    octaves = enumerate(space.levels[::LEVELS].tolist())
-    return np.concatenate([_scan_octave(space.pixels, *level, octave) for octave, level in octaves])
+    _, width, height = space.levels[0].tolist()
+    rows = np.zeros(3 * LEVELS * (width // SHORTS + 2) * SHORTS, np.int16)
+    found, count = np.empty((width * height // 6 + STEPS * width, 5), np.float32), 0
+    for octave, level in enumerate(space.levels[::LEVELS].tolist()):
+        count += _scan_octave(space.pixels, *level, octave, rows, found[count:])
+    found[:count, SIGMA] = BASE_BLUR * np.exp(found[:count, SIGMA] * (math.log(2) / STEPS))
+    return found[:count]
 
 
 @kernel

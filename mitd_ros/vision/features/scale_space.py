@@ -4,7 +4,8 @@ import numpy as np
 
 from mitd_ros.vision.image.pyramid import Pyramid, halvings
 from mitd_ros.vision.simd.jit import kernel, step
-from mitd_ros.vision.simd.lanes import WIDTH, load, store
+from mitd_ros.vision.simd.lanes import WIDTH
+from mitd_ros.vision.simd.shorts import SHORTS, load_shorts, scaled, store_shorts
 
 STEPS = 3
 """Levels per doubling of the blur."""
@@ -12,78 +13,64 @@ LEVELS = STEPS + 3
 """Levels per octave."""
 BASE_BLUR = 1.0
 """Less than Lowe's 1.6: it finds some of the small features for which he doubles the image."""
-GREY = 64
-"""Stored units per grey value."""
+GREY = 128
+"""Stored units per grey value. The sum of two pixels still fits in 16 bits."""
 _CAMERA_BLUR = 0.5
 
 
-def _taps() -> np.ndarray:
-    """Row l holds the centre and one side of the filter that makes level l from the level before it."""
-    blurs = np.array([_CAMERA_BLUR, *(BASE_BLUR * 2 ** (np.arange(LEVELS) / STEPS))])
-    added, offsets = np.sqrt(np.diff(blurs**2))[:, None], np.arange(WIDTH)
-    taps = np.exp(-0.5 * (offsets / added) ** 2) * (offsets <= 3 * added + 0.3)
-    return (taps / (2 * taps.sum(1, keepdims=True) - 1)).astype(np.float32)
+def _filters() -> list[np.ndarray]:
+    """For each level, the centre and one side of the filter that makes it from the level before, in 65536ths."""
+    blurs, filters = np.array([_CAMERA_BLUR, *(BASE_BLUR * 2 ** (np.arange(LEVELS) / STEPS))]), []
+    for added in np.sqrt(np.diff(blurs**2)):
+        taps = np.exp(-0.5 * (np.arange(int(3 * added + 0.3) + 1) / added) ** 2)
+        taps = np.rint(65536 * taps / (2 * taps.sum() - 1))
+        filters.append(np.array([65536 - 2 * taps[1:].sum(), *taps[1:]], np.uint16))
+    return filters
 
 
-_TAPS = _taps()
-_BLOCK = 4 * WIDTH  # four sums at once keep the multipliers busy
-_RING = 16  # rows, a power of two above the longest filter
+_FILTERS = _filters()
+_BLOCK = 2 * SHORTS  # two sums at once keep the multipliers busy
 
 
 def empty_space(width: int, height: int) -> Pyramid:
-    return Pyramid.empty([size for size in halvings(width, height, WIDTH) for _ in range(LEVELS)], np.int16)
+    space = Pyramid.empty([size for size in halvings(width, height, WIDTH) for _ in range(LEVELS)], np.int16)
+    return space._replace(pixels=np.empty(len(space.pixels) + _BLOCK, np.int16))
 
 
 @step
-def _filter(source: np.ndarray, places: np.ndarray, taps: np.ndarray, out: np.ndarray, to: int, width: int) -> None:
-    """Weigh the rows of `source` that start at `places`, which has the filter's centre in its middle."""
-    radius = len(places) // 2
-    for x in range(0, width, _BLOCK):
-        at, tap = places[radius] + x, taps[0]
-        a, b = load(source, at) * tap, load(source, at + WIDTH) * tap
-        c, d = load(source, at + 2 * WIDTH) * tap, load(source, at + 3 * WIDTH) * tap
-        for k in range(1, radius + 1):
-            before, after, tap = places[radius - k] + x, places[radius + k] + x, taps[k]
-            a += (load(source, before) + load(source, after)) * tap
-            b += (load(source, before + WIDTH) + load(source, after + WIDTH)) * tap
-            c += (load(source, before + 2 * WIDTH) + load(source, after + 2 * WIDTH)) * tap
-            d += (load(source, before + 3 * WIDTH) + load(source, after + 3 * WIDTH)) * tap
-        store(out, to + x, a)
-        store(out, to + x + WIDTH, b)
-        store(out, to + x + 2 * WIDTH, c)
-        store(out, to + x + 3 * WIDTH, d)
+def _filter(
+    source: np.ndarray, at: int, stride: int, room: tuple[int, int], taps: np.ndarray, out: np.ndarray, to: int
+) -> None:
+    """One block, from its neighbours at multiples of `stride`. Beyond the `room` on either side the last repeats."""
+    rounding = len(taps) // 2  # what cutting each product loses on average
+    a, b = scaled(load_shorts(source, at), taps[0]) + rounding, scaled(load_shorts(source, at + SHORTS), taps[0]) + rounding
+    for k in range(1, len(taps)):
+        before, after = at - min(k, room[0]) * stride, at + min(k, room[1]) * stride
+        a = a + scaled(load_shorts(source, before) + load_shorts(source, after), taps[k])
+        b = b + scaled(load_shorts(source, before + SHORTS) + load_shorts(source, after + SHORTS), taps[k])
+    store_shorts(out, to, a)
+    store_shorts(out, to + SHORTS, b)
 
 
 @kernel
-def _blur(pixels: np.ndarray, source: int, target: int, width: int, height: int, taps: np.ndarray) -> None:
-    """Filter each row into a ring that stays in the cache, and the columns from there. May work in place."""
-    radius, stride = np.count_nonzero(taps) - 1, (width // _BLOCK + 1) * _BLOCK + WIDTH
-    room = np.zeros((_RING + 3) * stride, np.float32)
-    aligned = -(np.int64(room.ctypes.data) // 4) % WIDTH + WIDTH
-    row, ring = aligned, aligned + stride + WIDTH
-    across, down = np.arange(row - radius, row + radius + 1), np.empty(2 * radius + 1, np.int64)
-    for y in range(height + radius):
-        if y < height:
-            for x in range(0, width, WIDTH):
-                store(room, row + x, load(pixels, source + y * width + x))
-            store(room, row - WIDTH, room[row])
-            store(room, row + width, room[row + width - 1])
-            _filter(room, across, taps, room, ring + y % _RING * stride, width)
-        if y >= radius:
-            for k in range(len(down)):
-                down[k] = ring + min(max(y - 2 * radius + k, 0), height - 1) % _RING * stride
-            _filter(room, down, taps, room, row, width)
-            for x in range(0, width, WIDTH):
-                x = min(x, width - WIDTH)
-                store(pixels, target + (y - radius) * width + x, load(room, row + x) + 0.5)
+def _blur(pixels: np.ndarray, source: int, target: int, width: int, height: int, taps: np.ndarray, row: np.ndarray) -> None:
+    """Down the columns into `row`, and along that. Its last block spills over into what is written later."""
+    for y in range(height):
+        for x in range(0, width, _BLOCK):
+            _filter(pixels, source + y * width + x, width, (y, height - 1 - y), taps, row, SHORTS + x)
+        store_shorts(row, 0, row[SHORTS])
+        store_shorts(row, SHORTS + width, row[SHORTS + width - 1])
+        for x in range(0, width, _BLOCK):
+            _filter(row, SHORTS + x, 1, (1 << 62, 1 << 62), taps, pixels, target + y * width + x)
 
 
 def fill_space(space: Pyramid, grey: np.ndarray) -> None:
     """Blur a grey image of at least 16x16 into a space of its size."""
-    np.multiply(grey, GREY, out=space.level(0), dtype=np.int16)
+    np.multiply(grey, GREY, out=space.level(2), dtype=np.int16)
+    source, row = 2 * grey.size, np.empty(grey.shape[1] + 2 * _BLOCK, np.int16)
     for index, (start, width, height) in enumerate(space.levels.tolist()):
-        level = index % LEVELS
-        if index and not level:
+        if index and not index % LEVELS:
             space.level(index)[:] = space.level(index - LEVELS + STEPS)[::2, ::2]
         else:
-            _blur(space.pixels, start - width * height * bool(level), start, width, height, _TAPS[level])
+            _blur(space.pixels, source, start, width, height, _FILTERS[index % LEVELS], row)
+        source = start
