@@ -68,7 +68,7 @@ def project(relief: Relief, warp: np.ndarray) -> None:
 
 @step
 def rigid_tangents(
-    relief: Relief, plane: tuple[float, float, float], u: Any, v: Any, parallax: Any, du: Any, dv: Any
+    relief: Relief, plane: Any, u: Any, v: Any, parallax: Any, du: Any, dv: Any
 ) -> Any:
     """Lanes of the six tangent vectors, from the gradient in unit coordinates. See `cells.read_relief` for `plane`.
 

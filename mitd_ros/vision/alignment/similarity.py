@@ -1,16 +1,16 @@
 """An aligned template beside the frame, cell by cell."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mitd_ros.vision.alignment import cells
-from mitd_ros.vision.alignment.cells import DX, DY, MASK, MODEL, PIXELS, SEEN, U, V
+from mitd_ros.vision.alignment.cells import MASK, MODEL, PIXELS, SEEN
 from mitd_ros.vision.alignment.relief import FLAT, Relief
 from mitd_ros.vision.alignment.template import CELL
 from mitd_ros.vision.image.pyramid import Pyramid
 from mitd_ros.vision.simd.jit import kernel, step
-from mitd_ros.vision.simd.lanes import WIDTH, floor, if_above, load, ramp, store, total
+from mitd_ros.vision.simd.lanes import WIDTH, floor, if_above, load, ramp, spread, total, totals
 
 _ZNCC, _DETAIL_ZNCC, _TEMPLATE_CONTRAST, _FRAME_CONTRAST, _DETAIL, _MATCHED_DETAIL, _BRIGHTNESS = range(7)
 _GRADIENT_NOISE = (0.03, 10)  # a share of a cell's gradient energy, and a floor; less lets bent edges pass for corners
@@ -52,21 +52,37 @@ class Similarity(NamedTuple):
 
 
 @step
-def _differences(cell: np.ndarray) -> float:
-    """Put the template's gradient in DX, DY, the frame's in U, V, and their mask in MASK. Gives their number."""
+def _gradient(cell: np.ndarray, at: int, mask: Any) -> tuple[Any, Any]:
+    """Between each pixel and the three to its right and below."""
+    falling, rising = load(cell, at + CELL + 1) - load(cell, at), load(cell, at + 1) - load(cell, at + CELL)
+    return (falling + rising) * mask * 0.5, (falling - rising) * mask * 0.5
+
+
+@step
+def _gradient_moments(cell: np.ndarray) -> tuple[float, float, float, float, float, float, float, float, float]:
+    """Centred sums of products of gradients: xx, xy and yy of the template, of the frame, and of the two together."""
     inner = if_above(ramp() - floor(ramp() / CELL) * CELL, CELL - 1.5, 0, 1)
-    count = 0.0
+    count = xs = ys = us = vs = xx = xy = yy = uu = uv = vv = xu = mixed = yv = spread(0)
     for at in range(0, PIXELS, WIDTH):
         mask = inner * if_above(ramp() + at, PIXELS - CELL - 0.5, 0, load(cell, MASK + at))
         mask = mask * load(cell, MASK + at + 1) * load(cell, MASK + at + CELL) * load(cell, MASK + at + CELL + 1)
-        for source, across, down in ((MODEL, DX, DY), (SEEN, U, V)):
-            falling = load(cell, source + at + CELL + 1) - load(cell, source + at)
-            rising = load(cell, source + at + 1) - load(cell, source + at + CELL)
-            store(cell, across + at, (falling + rising) * 0.5)
-            store(cell, down + at, (falling - rising) * 0.5)
-        store(cell, MASK + at, mask)
-        count += total(mask)
-    return count
+        (x, y), (u, v) = _gradient(cell, MODEL + at, mask), _gradient(cell, SEEN + at, mask)
+        count, xs, ys, us, vs = count + mask, xs + x, ys + y, us + u, vs + v
+        xx, xy, yy, uu, uv, vv = xx + x * x, xy + x * y, yy + y * y, uu + u * u, uv + u * v, vv + v * v
+        xu, mixed, yv = xu + x * u, mixed + x * v + y * u, yv + y * v
+    (a, b, c, d), share = totals(xs, ys, us, vs), 1 / (total(count) + 1e-6)
+    model, seen, shared = totals(xx, xy, yy, xu), totals(uu, uv, vv, mixed), total(yv)
+    return (
+        model[0] - a * a * share,
+        model[1] - a * b * share,
+        model[2] - b * b * share,
+        seen[0] - c * c * share,
+        seen[1] - c * d * share,
+        seen[2] - d * d * share,
+        model[3] - a * c * share,
+        seen[3] - (a * d + b * c) * share,
+        shared - b * d * share,
+    )
 
 
 @step
@@ -75,20 +91,11 @@ def _weak_direction(cell: np.ndarray) -> tuple[float, float]:
 
     A straight edge has nothing in that direction, so borders and horizons earn nothing.
     """
-    count = _differences(cell) + 1e-6
-    for part in (DX, DY, U, V):
-        cells.centre(cell, part, count)
-    xx, xy, yy = cells.dot(cell, DX, DX), cells.dot(cell, DX, DY), cells.dot(cell, DY, DY)
-    spread = np.sqrt((xx - yy) ** 2 + 4 * xy * xy) + 1e-6
-    x2, y2, both = (1 - (xx - yy) / spread) / 2, (1 + (xx - yy) / spread) / 2, -xy / spread
-    model = (xx + yy - spread) / 2
-    seen_x, seen_y = cells.dot(cell, U, U), cells.dot(cell, V, V)
-    seen = x2 * seen_x + 2 * both * cells.dot(cell, U, V) + y2 * seen_y
-    shared = (
-        x2 * cells.dot(cell, DX, U)
-        + both * (cells.dot(cell, DX, V) + cells.dot(cell, DY, U))
-        + y2 * cells.dot(cell, DY, V)
-    )
+    xx, xy, yy, seen_x, seen_xy, seen_y, shared_x, shared_xy, shared_y = _gradient_moments(cell)
+    lead = np.sqrt((xx - yy) ** 2 + 4 * xy * xy) + 1e-6
+    x2, y2, both = (1 - (xx - yy) / lead) / 2, (1 + (xx - yy) / lead) / 2, -xy / lead
+    model, seen = (xx + yy - lead) / 2, x2 * seen_x + 2 * both * seen_xy + y2 * seen_y
+    shared = x2 * shared_x + both * shared_xy + y2 * shared_y
     share, least = _GRADIENT_NOISE
     noise, seen_noise = share * (xx + yy) + least, share * (seen_x + seen_y) + least
     return shared / np.sqrt((model + noise) * (seen + seen_noise)), model / (model + noise + _FAINT_DETAIL)
@@ -113,8 +120,7 @@ def _compare(template: Pyramid, level: int, frame: Pyramid, warp: np.ndarray, re
             found[_TEMPLATE_CONTRAST, row, column] = np.sqrt(max(variance, 0.01))
             count = cells.read_frame(frame, warp, relief, 4 / (across * down * PIXELS), cell)
             if count >= PIXELS / 2:
-                found[_BRIGHTNESS, row, column] = cells.dot(cell, SEEN, MASK) / count
-                correlation, _, seen = cells.correlate(cell, count)
+                correlation, _, found[_BRIGHTNESS, row, column], _, seen = cells.correlate(cell, count)
                 detail, found[_DETAIL, row, column] = _weak_direction(cell)
                 found[_ZNCC, row, column], found[_DETAIL_ZNCC, row, column] = correlation, detail
                 found[_FRAME_CONTRAST, row, column] = np.sqrt(seen)

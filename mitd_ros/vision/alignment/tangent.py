@@ -3,24 +3,27 @@
 The steps are inverse compositional: the tangent vectors are the template's, and each step is undone in the warp.
 Beside the paper's six affine tangents there are two of perspective. Together they are the residual's Jacobian.
 A template with relief has the six of a rigid motion instead.
+
+The equations are summed over *samples*: a place, a gradient and a residual. For grey values each pixel is one. For ZNCC
+a cell is reduced to two at its middle, which say how far it has moved and how surely, at a fraction of the cost.
 """
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mitd_ros.vision.alignment import cells
-from mitd_ros.vision.alignment.cells import DX, DY, MASK, MODEL, PARALLAX, PIXELS, SEEN, U, V
+from mitd_ros.vision.alignment.cells import DX, DY, MASK, MODEL, PIXELS, SEEN, U, V, Moments
 from mitd_ros.vision.alignment.relief import Relief, rigid_tangents, undo_motion
 from mitd_ros.vision.alignment.template import CELL
 from mitd_ros.vision.image.pyramid import Pyramid
 from mitd_ros.vision.simd.jit import kernel, step
-from mitd_ros.vision.simd.lanes import WIDTH, load, spread, store, total
+from mitd_ros.vision.simd.lanes import WIDTH, load, spread, store, total, totals
 from mitd_ros.vision.simd.linear import solve_spd
 
-_SUMS = cells.END  # the buffer goes on with lanes of the normal equations' 44 sums
-_ROOM = _SUMS + 44 * WIDTH
+_SUMS = cells.END  # the buffer goes on with lanes of the normal equations' 44 sums, and then with samples
+_U, _V, _DU, _DV, _RESIDUAL, _SHAPE, _END = (_SUMS + 44 * WIDTH + field * (PIXELS + WIDTH) for field in (*range(6), 9))
 _EDGE_WEIGHT = 0.1  # beside a corner's 1; more lets a straight edge pull, such as that of the case around a cover
 _FULL_WEIGHT_ZNCC = 0.9  # from here a cell is an inlier; less lets cover pull, more wastes blurred cells
 _NOISE_FLOOR = 0.06  # of a cell's variance; less lets a few perfect cells outweigh the rest
@@ -51,22 +54,17 @@ class Steps(NamedTuple):
 
 
 @step
-def _accumulate(
-    cell: np.ndarray,
-    relief: Relief,
-    plane: tuple[float, float, float],
-    scale_u: float,
-    scale_v: float,
-    gain: float,
-    weight: float,
-) -> None:
-    """Add a cell's tangent vectors and its residual, gain * frame - template, to the normal equations."""
-    for at in range(0, PIXELS, WIDTH):
-        u, v, mask = load(cell, U + at), load(cell, V + at), load(cell, MASK + at) * weight
-        du, dv = load(cell, DX + at) * mask * scale_u, load(cell, DY + at) * mask * scale_v
-        residual = (load(cell, SEEN + at) * gain - load(cell, MODEL + at)) * mask
+def _accumulate(cell: np.ndarray, count: int, relief: Relief, scale_u: float, scale_v: float) -> None:
+    """Add the samples' tangent vectors and residuals to the normal equations."""
+    store(cell, _DU + count, 0)
+    store(cell, _DV + count, 0)
+    for at in range(0, count, WIDTH):
+        u, v, residual = load(cell, _U + at), load(cell, _V + at), load(cell, _RESIDUAL + at)
+        du, dv = load(cell, _DU + at) * scale_u, load(cell, _DV + at) * scale_v
         if len(relief.parallaxes):
-            away, roll, right, down, pitch, yaw = rigid_tangents(relief, plane, u, v, load(cell, PARALLAX + at), du, dv)
+            shape, row = _SHAPE + at, PIXELS + WIDTH
+            plane = load(cell, shape), load(cell, shape + row), load(cell, shape + 2 * row)
+            away, roll, right, down, pitch, yaw = rigid_tangents(relief, plane, u, v, load(cell, shape + 3 * row), du, dv)
             tangents = (away, roll, right, spread(0), spread(0), down, pitch, yaw, residual)
         else:
             outward = 0 - du * u - dv * v
@@ -78,24 +76,61 @@ def _accumulate(
 
 
 @step
-def _ignore_lighting(cell: np.ndarray, count: float, variance: float) -> float:
-    """Take from the gradient what a change of brightness or contrast explains. Gives 0 for an edge, 1 for a spot."""
-    for part in (DX, DY):
-        cells.centre(cell, part, count)
-        share = cells.dot(cell, part, MODEL) / (count * variance)
-        for at in range(0, PIXELS, WIDTH):
-            store(cell, part + at, load(cell, part + at) - load(cell, MODEL + at) * share)
-    xx, xy, yy = cells.dot(cell, DX, DX), cells.dot(cell, DX, DY), cells.dot(cell, DY, DY)
-    return 4 * (xx * yy - xy * xy) / ((xx + yy) ** 2 + 1)
+def _lucas_kanade(cell: np.ndarray, count: float, moments: Moments) -> tuple[float, float, float, float, float]:
+    """A cell's sums xx, xy and yy of its gradient, and those of x and y times its residual, gain * frame - template.
+
+    What a change of brightness or contrast explains is taken from the gradient first.
+    """
+    xs = ys = xx = xy = yy = x_model = y_model = x_seen = y_seen = spread(0)
+    for at in range(0, PIXELS, WIDTH):
+        x, y = load(cell, DX + at) * load(cell, MASK + at), load(cell, DY + at) * load(cell, MASK + at)
+        model, seen = load(cell, MODEL + at) - moments.model_mean, load(cell, SEEN + at) - moments.seen_mean
+        xs, ys, xx, xy, yy = xs + x, ys + y, xx + x * x, xy + x * y, yy + y * y
+        x_model, y_model, x_seen, y_seen = x_model + x * model, y_model + y * model, x_seen + x * seen, y_seen + y * seen
+    (sx, sy, sxx, syy), (xm, ym, xf, yf) = totals(xs, ys, xx, yy), totals(x_model, y_model, x_seen, y_seen)
+    energy, ratio = count * moments.model_variance, np.sqrt(moments.model_variance / moments.seen_variance)
+    gain, a, b = ratio / max(moments.zncc, _LEAST_GAIN_ZNCC), xm / energy, ym / energy
+    shared = moments.zncc * energy / ratio
+    return (
+        sxx - sx * sx / count - a * xm,
+        total(xy) - sx * sy / count - a * ym,
+        syy - sy * sy / count - b * ym,
+        gain * (xf - a * shared),
+        gain * (yf - b * shared),
+    )
 
 
 @step
-def _squared_difference(cell: np.ndarray) -> float:
-    squares = 0.0
+def _sample_cell(cell: np.ndarray, at: int, count: float, moments: Moments, shape: Any, trust: float) -> None:
+    """Write the two samples whose sums are the cell's: the Cholesky factor of its gradient's moments."""
+    xx, xy, yy, x, y = _lucas_kanade(cell, count, moments)
+    xx, yy = max(xx, 0.0) + 0.01, max(yy, 0.0) + 0.01
+    determinant = max(xx * yy - xy * xy, 1e-4 * xx * yy)
+    cornerness = 4 * determinant / ((xx + yy) * (xx + yy) + 1)
+    weight = trust * trust * (_EDGE_WEIGHT + cornerness) / (moments.model_variance * (1 + _NOISE_FLOOR - moments.zncc * moments.zncc))
+    first, second = np.sqrt(weight / xx), np.sqrt(weight / (xx * determinant))
+    cell[_DU + at], cell[_DV + at], cell[_RESIDUAL + at] = xx * first, xy * first, x * first
+    cell[_DU + at + 1], cell[_DV + at + 1], cell[_RESIDUAL + at + 1] = 0, determinant * second, (xx * y - xy * x) * second
+    for place in range(at, at + 2):
+        cell[_U + place], cell[_V + place] = cells.middle(cell)
+        for field in range(4):
+            cell[_SHAPE + field * (PIXELS + WIDTH) + place] = shape[field]
+
+
+@step
+def _sample_pixels(cell: np.ndarray) -> float:
+    """Make each pixel a sample, and give the sum of their squared residuals."""
+    squares = spread(0)
     for at in range(0, PIXELS, WIDTH):
-        residual = (load(cell, SEEN + at) - load(cell, MODEL + at)) * load(cell, MASK + at)
-        squares += total(residual * residual)
-    return squares
+        mask = load(cell, MASK + at)
+        residual = (load(cell, SEEN + at) - load(cell, MODEL + at)) * mask
+        store(cell, _U + at, load(cell, U + at))
+        store(cell, _V + at, load(cell, V + at))
+        store(cell, _DU + at, load(cell, DX + at) * mask)
+        store(cell, _DV + at, load(cell, DY + at) * mask)
+        store(cell, _RESIDUAL + at, residual)
+        squares += residual * residual
+    return total(squares)
 
 
 @step
@@ -121,37 +156,37 @@ def _linearise(
 ) -> tuple[float, float]:
     """Sum the normal equations over the cells. Gives the mean squared residual, and the mean agreement of cells."""
     across, down = cells.grid(template, level)
-    for at in range(_SUMS, _ROOM, WIDTH):
+    for at in range(_SUMS, _U, WIDTH):
         store(cell, at, 0)
     squares = agreement = pixels = whole = 0.0
-    for row in range(down):
-        for column in range(across):
-            count, variance = cells.read_template(template, level, column, row, cell)
-            if count < PIXELS / 4 or (variance < cells.FLAT and steps.residual == Residual.ZNCC):
-                continue
-            is_facing, plane = cells.read_relief(template, relief, level, column, row, cell)
-            if not is_facing:
-                continue
-            whole, count = whole + count, cells.read_frame(frame, warp, relief, 4 / (across * down * PIXELS), cell)
-            if count < PIXELS / 4:
-                continue
-            if steps.residual == Residual.ZNCC:
-                correlation, model, seen = cells.correlate(cell, count)
-                agreements[row + 1, column + 1] = max(correlation, 0) ** 3
-                squares, agreement = squares + count * (1 - correlation), agreement + count * max(correlation, 0) ** 3
-                trust = min((correlation - steps.min_zncc) / (_FULL_WEIGHT_ZNCC - steps.min_zncc), 1) * (
-                    _neighbour_support(agreements, row, column) if steps.min_zncc > 0 else 1
-                )
-                if trust > 0:
-                    weight = (_EDGE_WEIGHT + _ignore_lighting(cell, count, model)) / (
-                        model * (1 + _NOISE_FLOOR - correlation**2)
-                    )
-                    gain = np.sqrt(model / seen) / max(correlation, _LEAST_GAIN_ZNCC)
-                    _accumulate(cell, relief, plane, across * CELL / 2, down * CELL / 2, gain, trust * np.sqrt(weight))
-            else:
-                squares += _squared_difference(cell)
-                _accumulate(cell, relief, plane, across * CELL / 2, down * CELL / 2, 1.0, 1.0)
-            pixels += count
+    samples = row = column = 0
+    while row < down or samples:
+        if samples == PIXELS or row == down:
+            _accumulate(cell, samples, relief, across * CELL / 2, down * CELL / 2)
+            samples = 0
+            continue
+        here, row, column = (row, column), row + (column + 1 == across), (column + 1) * (column + 1 < across)
+        count, variance = cells.read_template(template, level, here[1], here[0], cell)
+        if count < PIXELS / 4 or (variance < cells.FLAT and steps.residual == Residual.ZNCC):
+            continue
+        is_facing, shape = cells.read_relief(template, relief, level, here[1], here[0], cell)
+        if not is_facing:
+            continue
+        whole, count = whole + count, cells.read_frame(frame, warp, relief, 4 / (across * down * PIXELS), cell)
+        if count < PIXELS / 4:
+            continue
+        pixels += count
+        if steps.residual == Residual.GREY:
+            squares, samples = squares + _sample_pixels(cell), PIXELS
+            continue
+        moments = cells.correlate(cell, count)
+        cubed = agreements[here[0] + 1, here[1] + 1] = max(moments.zncc, 0.0) ** 3
+        squares, agreement = squares + count * (1 - moments.zncc), agreement + count * cubed
+        trust = min((moments.zncc - steps.min_zncc) / (_FULL_WEIGHT_ZNCC - steps.min_zncc), 1.0)
+        trust *= _neighbour_support(agreements, here[0], here[1]) if steps.min_zncc > 0 else 1.0
+        if trust > 0:
+            _sample_cell(cell, samples, count, moments, shape, trust)
+            samples += 2
     return (squares / pixels, agreement / max(pixels, whole / 2)) if pixels else (np.inf, 0.0)
 
 
@@ -210,7 +245,7 @@ def align_level(
 
     Gives the mean squared residual and the cells' agreement before the last step, and the number of cells compared.
     """
-    room, work = np.empty(_ROOM + WIDTH, np.float32), np.empty((9, 8))
+    room, work = np.zeros(_END + WIDTH, np.float32), np.empty((9, 8))
     cell = room[-(np.int64(room.ctypes.data) // 4) % WIDTH :]
     across, down = cells.grid(template, level)
     agreements = np.full((down + 2, across + 2), -1, np.float32)

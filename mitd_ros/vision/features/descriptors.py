@@ -5,18 +5,19 @@ Each lane holds one keypoint, so the code reads as if it handled one.
 
 from typing import Any
 
+import cv2
 import numpy as np
 
 from mitd_ros.vision.features.keypoints import LEVEL, SIGMA, X, Y
 from mitd_ros.vision.features.scale_space import LEVELS
-from mitd_ros.vision.image.pyramid import sample
+from mitd_ros.vision.image.pyramid import Pyramid, sample
 from mitd_ros.vision.simd.jit import kernel, step
-from mitd_ros.vision.simd.lanes import WIDTH, floor, load, maximum, minimum, root, spread, store
+from mitd_ros.vision.simd.lanes import WIDTH, aligned_rows, floor, if_above, load, maximum, minimum, root, spread, store
 
 LENGTH = 200
 """Of every descriptor, so that its elements fill signed bytes."""
-_GRID, _SPACING = 16, 0.87  # gradients a side of the descriptor, and the distance between them in sigmas
-_TURN_GRID, _TURN_SPACING = 10, 0.9  # the same for the orientation
+_GRID, _SPACING = 12, 1.16  # gradients a side of the descriptor, and the distance between them in sigmas
+_TURN_GRID, _TURN_SPACING = 8, 1.125  # the same for the orientation
 _HARMONICS, _ANGLES = 6, 36
 _SECOND_PEAK = 0.8
 
@@ -25,7 +26,7 @@ def _window(side: int, width: float) -> np.ndarray:
     return np.exp(-0.5 * ((np.arange(side) - (side - 1) / 2) / width) ** 2)
 
 
-_TURN_WINDOW = _window(_TURN_GRID, 2.3).astype(np.float32)
+_TURN_WINDOW = _window(_TURN_GRID, 1.85).astype(np.float32)
 _SHARES = np.maximum(0, 1 - abs((np.arange(_GRID) + 0.5) * 4.4 / _GRID - 0.7 - np.arange(4)[:, None]))
 _POOLING = (_SHARES * _window(_GRID, _GRID / 2)).astype(np.float32)
 """(4, grid): what each gradient of a row or column gives to each of the four spatial bins."""
@@ -34,13 +35,12 @@ _WAVES = (np.stack([np.cos(_PHASES), np.sin(_PHASES)], 2) * np.exp(-0.035 * np.a
 
 
 @step
-def _next_batch(points: np.ndarray, angles: np.ndarray, first: int, batch: np.ndarray) -> int:
+def _next_batch(points: np.ndarray, axes: np.ndarray, first: int, batch: np.ndarray) -> int:
     """Put x, y and the first axis of up to sixteen points of one level into lanes, in that level's pixels."""
-    count, shrink = 0, 1 / (1 << int(points[first, LEVEL]) // LEVELS)
+    count, shrink = 0, 1 / (1 << np.int64(points[first, LEVEL]) // LEVELS)
     while count < WIDTH and first + count < len(points) and points[first + count, LEVEL] == points[first, LEVEL]:
-        point, angle = points[first + count], angles[first + count]
-        batch[0, count], batch[1, count] = point[X] * shrink, point[Y] * shrink
-        batch[2, count], batch[3, count] = point[SIGMA] * shrink * np.cos(angle), point[SIGMA] * shrink * np.sin(angle)
+        batch[0, count], batch[1, count] = points[first + count, X] * shrink, points[first + count, Y] * shrink
+        batch[2, count], batch[3, count] = axes[0, first + count] * shrink, axes[1, first + count] * shrink
         count += 1
     return count
 
@@ -49,15 +49,16 @@ def _next_batch(points: np.ndarray, angles: np.ndarray, first: int, batch: np.nd
 def _cut(
     pixels: np.ndarray, level: np.ndarray, batch: np.ndarray, grid: int, spacing: float, patch: np.ndarray
 ) -> None:
-    """Sample the (grid + 1) squared corners of a turned and scaled grid."""
-    start, width, height = level[0], level[1], level[2]
-    cos, sin = load(batch, 2 * WIDTH) * spacing, load(batch, 3 * WIDTH) * spacing
+    """Sample the (grid + 1) squared corners of a turned and scaled grid. `patch` has three rows to spare."""
+    cos, sin, count = load(batch, 2 * WIDTH) * spacing, load(batch, 3 * WIDTH) * spacing, (grid + 1) * WIDTH
     for row in range(grid + 1):
         x = load(batch, 0) - cos * (grid / 2) - sin * (row - grid / 2)
         y = load(batch, WIDTH) - sin * (grid / 2) + cos * (row - grid / 2)
-        for column in range(grid + 1):
-            store(patch, (row * (grid + 1) + column) * WIDTH, sample(pixels, start, width, height, x, y))
+        for at in range(row * count, (row + 1) * count, WIDTH):
+            store(patch, at, x)
+            store(patch, at + count, y)
             x, y = x + cos, y + sin
+        sample(pixels, level[0], level[1], level[2], patch, row * count, count)
 
 
 @step
@@ -71,7 +72,7 @@ def _gradient(patch: np.ndarray, grid: int, row: int, column: int) -> Any:
 @step
 def _direction_histogram(patch: np.ndarray, moments: np.ndarray, histogram: np.ndarray) -> None:
     """A smooth histogram from the Fourier moments of the directions: no arctangent, and no scattered writes."""
-    for index in range(len(moments)):
+    for index in range(2 * _HARMONICS):
         store(moments, index * WIDTH, 0)
     mass = spread(0)
     for row in range(_TURN_GRID):
@@ -92,36 +93,41 @@ def _direction_histogram(patch: np.ndarray, moments: np.ndarray, histogram: np.n
 
 
 @step
-def _peaks(histogram: np.ndarray, lane: int, angles: np.ndarray) -> None:
-    """Write the highest direction, and the next peak if that is nearly as high."""
-    best = second = np.float32(0)
+def _peaks(histogram: np.ndarray) -> tuple[Any, Any]:
+    """The highest direction, and the next peak if that is nearly as high; NaN where there is none."""
+    best = second = spread(0)
+    first_angle = second_angle = spread(np.nan)
+    left, value = load(histogram, (_ANGLES - 1) * WIDTH), load(histogram, 0)
     for index in range(_ANGLES):
-        left, value, right = histogram[index - 1, lane], histogram[index, lane], histogram[index + 1 - _ANGLES, lane]
-        if (value > left) & (value >= right) & (value > second):
-            angle = (index + (left - right) / (2 * (left + right - 2 * value))) * (2 * np.pi / _ANGLES)
-            if value > best:
-                best, second, angles[0], angles[1] = value, best, angle, angles[0]
-            else:
-                second, angles[1] = value, angle
-    if second < _SECOND_PEAK * best:
-        angles[1] = np.nan
+        right = load(histogram, (index + 1) % _ANGLES * WIDTH)
+        peak = if_above(value, left, if_above(right, value, 0, value), 0)
+        angle = ((left - right) / ((left + right - value * 2) * 2) + index) * (2 * np.pi / _ANGLES)
+        second_angle = if_above(peak, best, first_angle, if_above(peak, second, angle, second_angle))
+        first_angle, second = if_above(peak, best, angle, first_angle), maximum(second, minimum(peak, best))
+        best, left, value = maximum(best, peak), value, right
+    return first_angle, if_above(best * _SECOND_PEAK, second, np.nan, second_angle)
 
 
 @kernel
-def orient(pixels: np.ndarray, levels: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """(n, 2) directions of keypoints that are sorted by level; NaN where there is none."""
-    angles, upright = np.full((len(points), 2), np.nan, np.float32), np.zeros(len(points), np.float32)
-    batch, patch = np.zeros((4, WIDTH), np.float32), np.empty(((_TURN_GRID + 1) ** 2, WIDTH), np.float32)
-    moments, histogram = np.empty((2 * _HARMONICS, WIDTH), np.float32), np.empty((_ANGLES, WIDTH), np.float32)
+def _orient(pixels: np.ndarray, levels: np.ndarray, points: np.ndarray, axes: np.ndarray, room: np.ndarray, angles: np.ndarray) -> None:
+    batch, moments, histogram, patch = room[:4], room[4:16], room[16:64], room[64:]
     first = 0
     while first < len(points):
-        count = _next_batch(points, upright, first, batch)
-        _cut(pixels, levels[int(points[first, LEVEL])], batch, _TURN_GRID, _TURN_SPACING, patch)
+        count = _next_batch(points, axes, first, batch)
+        _cut(pixels, levels[np.int64(points[first, LEVEL])], batch, _TURN_GRID, _TURN_SPACING, patch)
         _direction_histogram(patch, moments, histogram)
-        for lane in range(count):
-            _peaks(histogram, lane, angles[first + lane])
+        highest, next_highest = _peaks(histogram)
+        store(angles, first, highest)
+        store(angles, angles.shape[1] + first, next_highest)
         first += count
-    return angles
+
+
+def orient(space: Pyramid, points: np.ndarray) -> np.ndarray:
+    """(n, 2) directions of keypoints that are sorted by level; NaN where there is none."""
+    upright, angles = np.zeros((2, len(points)), np.float32), np.empty((2, len(points) + WIDTH), np.float32)
+    upright[0] = points[:, SIGMA]
+    _orient(*space, points, upright, aligned_rows(64 + (_TURN_GRID + 1) * (_TURN_GRID + 4)), angles)
+    return angles[:, : len(points)].T
 
 
 @step
@@ -185,24 +191,29 @@ def _project(bins: np.ndarray, projection: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def describe(
-    pixels: np.ndarray, levels: np.ndarray, points: np.ndarray, angles: np.ndarray, projection: np.ndarray
-) -> np.ndarray:
-    """(n, d) int8 descriptors of keypoints that are sorted by level. `projection` is (d, 129): a matrix and a shift."""
-    descriptors, batch = np.empty((len(points), len(projection)), np.int8), np.zeros((4, WIDTH), np.float32)
-    patch, row_bins = np.empty(((_GRID + 1) ** 2, WIDTH), np.float32), np.empty((32, WIDTH), np.float32)
-    bins, projected = np.ones((129, WIDTH), np.float32), np.empty((len(projection), WIDTH), np.int8)
-    exact, first = np.empty((len(projection), WIDTH), np.float32), 0
+def _describe(
+    pixels: np.ndarray, levels: np.ndarray, points: np.ndarray, axes: np.ndarray, projection: np.ndarray, room: np.ndarray, out: np.ndarray
+) -> None:
+    """`out` has a column for each keypoint."""
+    batch, row_bins, bins, patch = room[:4], room[4:36], room[36:165], room[165:]
+    store(bins, 128 * WIDTH, 1)
+    first = 0
     while first < len(points):
-        count = _next_batch(points, angles, first, batch)
-        _cut(pixels, levels[int(points[first, LEVEL])], batch, _GRID, _SPACING, patch)
+        count = _next_batch(points, axes, first, batch)
+        _cut(pixels, levels[np.int64(points[first, LEVEL])], batch, _GRID, _SPACING, patch)
         _pool(patch, row_bins, bins)
         _take_roots(bins)
-        _project(bins, projection, exact)
-        for at in range(0, exact.size, WIDTH):
-            store(projected, at, load(exact, at))
-        for lane in range(count):
-            for index in range(len(projection)):
-                descriptors[first + lane, index] = projected[index, lane]
+        _project(bins, projection, patch)
+        for index in range(len(projection)):
+            store(out, index * out.shape[1] + first, load(patch, index * WIDTH))
         first += count
-    return descriptors
+
+
+def describe(space: Pyramid, points: np.ndarray, axes: np.ndarray, projection: np.ndarray) -> np.ndarray:
+    """(n, d) int8 descriptors of keypoints that are sorted by level, given the (2, n) x and y of their first axes.
+
+    `projection` is (d, 129): a matrix and a shift, with d at most 128.
+    """
+    columns = np.empty((len(projection), len(points) + WIDTH), np.int8)
+    _describe(*space, points, axes, projection, aligned_rows(165 + (_GRID + 1) * (_GRID + 4)), columns)
+    return cv2.transpose(columns)[: len(points)]

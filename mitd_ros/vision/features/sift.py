@@ -75,11 +75,12 @@ class Sift:
         large = points[:, LEVEL] >= LEVELS  # these have tiles of their own, or small ones would crowd them out
         tile = _TILE << large
         tiles = 2 * (row // tile * (grey.shape[1] // _TILE + 1) + column // tile) + large
-        points = points[spread_choice(points[:, STRENGTH] * points[:, SIGMA] ** _FAVOUR, tiles, budget, _CROWDING)]
-        points = points[np.argsort(points[:, LEVEL].astype(np.uint8), kind="stable")]
-        angles = orient(*self._space, points)
+        chosen = spread_choice(points[:, STRENGTH] * np.exp(_FAVOUR * np.log(points[:, SIGMA])), tiles, budget, _CROWDING)
+        points = points.take(chosen[np.argsort(points[chosen, LEVEL].astype(np.uint8), kind="stable")], 0)
+        angles = orient(self._space, points)
         owners, which = np.nonzero(angles == angles)
-        points, angles = points[owners], angles[owners, which]
+        points, angles = points.take(owners, 0), angles[owners, which]
         cos, sin = points[:, SIGMA] * np.cos(angles), points[:, SIGMA] * np.sin(angles)
         affine_frames = np.stack([points[:, X], points[:, Y], cos, sin, -sin, cos], 1).reshape(-1, 3, 2)
-        return Features(affine_frames, describe(*self._space, points, angles, self._projection), points[:, STRENGTH])
+        descriptors = describe(self._space, points, np.array([cos, sin]), self._projection)
+        return Features(affine_frames, descriptors, points[:, STRENGTH])

@@ -1,12 +1,12 @@
 """Images at several resolutions in one buffer, and sampling between their pixels."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from mitd_ros.vision.simd.jit import step
-from mitd_ros.vision.simd.lanes import WIDTH, floor, gather_pairs, maximum, minimum
+from mitd_ros.vision.simd.lanes import WIDTH, floor, fetch_pairs, load, load_pairs, maximum, minimum, store, store_offsets
 
 
 class Pyramid(NamedTuple):
@@ -55,12 +55,22 @@ def gaussian_pyramid(image: np.ndarray, least: int = 8) -> Pyramid:
 
 
 @step
-def sample(pixels: np.ndarray, start: int, width: int, height: int, x: Any, y: Any) -> Any:
-    """Bilinear values of one level at lanes of positions. The border repeats, so any position is safe."""
-    inside = np.float32(0.9999995)
-    x, y = minimum(maximum(x, 0), (width - 1) * inside), minimum(maximum(y, 0), (height - 1) * inside)
-    right, down = x - floor(x), y - floor(y)
-    a, b = gather_pairs(pixels, start, width, x, y)
-    c, d = gather_pairs(pixels, start + width, width, x, y)
-    top, bottom = a + (b - a) * right, c + (d - c) * right
-    return top + (bottom - top) * down
+def sample(pixels: np.ndarray, start: int, width: int, height: int, room: np.ndarray, at: int, count: int) -> None:
+    """Replace `count` x in `room`, which their y follow, by one level's bilinear values. It needs twice that room.
+
+    The border repeats, so any position is safe. The pixels are fetched in a pass of their own, by plain loads, which
+    then do not wait for the vector arithmetic.
+    """
+    right, bottom = np.float32((width - 1) * 0.9999995), np.float32((height - 1) * 0.9999995)
+    for index in range(at, at + count, WIDTH):
+        x, y = minimum(maximum(load(room, index), 0), right), minimum(maximum(load(room, index + count), 0), bottom)
+        store_offsets(room, index + 2 * count, width, x, y)
+        store(room, index, x - floor(x))
+        store(room, index + count, y - floor(y))
+    for first in range(at + 2 * count, at + 3 * count, WIDTH):
+        for lane in range(WIDTH):
+            fetch_pairs(pixels, start, width, room, first + lane, count)
+    for index in range(at, at + count, WIDTH):
+        (a, b), (c, d) = load_pairs(room, index + 2 * count, pixels), load_pairs(room, index + 3 * count, pixels)
+        upper, lower = a + (b - a) * load(room, index), c + (d - c) * load(room, index)
+        store(room, index, upper + (lower - upper) * load(room, index + count))

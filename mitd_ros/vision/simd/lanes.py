@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -33,6 +34,13 @@ class _LanesModel(models.PrimitiveModel):
 
 
 _LANES = _Lanes()
+
+
+def aligned_rows(count: int) -> np.ndarray:
+    """(count, 16) zeros, each row on a cache line of its own: room for a kernel's lanes."""
+    room = np.zeros((count + 1) * WIDTH, np.float32)
+    skip = -room.ctypes.data // 4 % WIDTH
+    return room[skip : skip + count * WIDTH].reshape(count, WIDTH)
 
 
 class _Code:
@@ -135,22 +143,44 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
-def gather_pairs(_: Any, array: Any, index: Any, stride: Any, x: Any, y: Any) -> Any:
-    """The pixels (x, y) and (x + 1, y) of the integer image that starts at `index`; x and y are cut to whole."""
+def store_offsets(_: Any, room: Any, index: Any, stride: Any, x: Any, y: Any) -> Any:
+    """Write y * stride + x, both cut to whole, as 32-bit integers for `fetch_pairs`."""
+
+    def emit(code: _Code) -> None:
+        rows = code.ir.mul(code.ir.fptosi(code.lanes(4), _INTS), code.spread(code.number(2, types.int32)))
+        code.ir.store(code.ir.add(rows, code.ir.fptosi(code.lanes(3), _INTS)), code.address(0, _INTS), align=1)
+
+    return _typed(types.void, (room, index, stride, x, y), emit)
+
+
+@intrinsic
+def fetch_pairs(_: Any, image: Any, start: Any, stride: Any, room: Any, index: Any, apart: Any) -> Any:
+    """Replace one offset by the pixel there and the next, and put the two below them `apart` from that."""
+
+    def emit(code: _Code) -> None:
+        build, pair = code.ir, ir.IntType(2 * image.dtype.bitwidth)
+        places = code.address(3, _INT), code.address(3, _INT, code.number(5, types.intp))
+        above = build.zext(build.load(places[0]), ir.IntType(64))
+        offsets = above, build.add(above, code.number(2, types.intp))
+        pairs = [build.load(code.address(0, pair, offset), align=1) for offset in offsets]
+        for value, place in zip(pairs, places, strict=True):
+            build.store(build.zext(value, _INT), place)
+
+    return _typed(types.void, (image, start, stride, room, index, apart), emit)
+
+
+@intrinsic
+def load_pairs(_: Any, room: Any, index: Any, image: Any) -> Any:
+    """The first and the second pixels of sixteen pairs that were fetched from `image`, which has no negative ones."""
 
     def emit(code: _Code) -> Any:
-        build, bits = code.ir, array.dtype.bitwidth
-        rows = build.mul(build.fptosi(code.lanes(4), _INTS), code.spread(code.number(2, types.int32)))
-        offsets, pair = build.add(rows, build.fptosi(code.lanes(3), _INTS)), ir.IntType(2 * bits)
-        pairs = ir.Constant(ir.VectorType(pair, WIDTH), ir.Undefined)
-        for lane in map(_INT, range(WIDTH)):
-            offset = build.zext(build.extract_element(offsets, lane), ir.IntType(64))
-            pairs = build.insert_element(pairs, build.load(code.address(0, pair, offset), align=1), lane)
-        both = build.bitcast(pairs, code.stored(2 * WIDTH))
-        sides = [code.floats(code.pick(both, both, range(side, 2 * WIDTH, 2))) for side in (0, 1)]
-        return code.context.make_tuple(build, types.UniTuple(_LANES, 2), sides)
+        build, bits = code.ir, image.dtype.bitwidth
+        pairs = build.load(code.address(0, _INTS), align=1)
+        sides = build.and_(pairs, _INTS([(1 << bits) - 1] * WIDTH)), build.lshr(pairs, _INTS([bits] * WIDTH))
+        return code.context.make_tuple(build, result, [build.sitofp(side, _FLOATS) for side in sides])
 
-    return _typed(types.UniTuple(_LANES, 2), (array, index, stride, x, y), emit)
+    result = types.UniTuple(_LANES, 2)
+    return _typed(result, (room, index, image), emit)
 
 
 @intrinsic
@@ -205,6 +235,24 @@ def _fold(code: _Code, combine: Callable[[Any, Any], Any]) -> Any:
 def total(_: Any, value: Any) -> Any:
     """The sum of the lanes."""
     return _typed(types.float32, (value,), lambda code: _fold(code, code.ir.fadd))
+
+
+@intrinsic
+def totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Four sums of lanes, for little more than the cost of one."""
+
+    def emit(code: _Code) -> Any:
+        def added(first: Any, second: Any, places: list[int], apart: int) -> Any:
+            return code.ir.fadd(*(code.pick(first, second, [at + shift for at in places]) for shift in (0, apart)))
+
+        eights = [added(code.lanes(place), code.lanes(place), list(range(8)), 8) for place in range(4)]
+        pairs = [0, 2, 8, 10, 4, 6, 12, 14]  # within halves of a register, where shuffles are cheap
+        both = added(added(eights[0], eights[1], pairs, 1), added(eights[2], eights[3], pairs, 1), pairs, 1)
+        sums = added(both, both, list(range(4)), 4)
+        return code.context.make_tuple(code.ir, result, [code.ir.extract_element(sums, _INT(at)) for at in range(4)])
+
+    result = types.UniTuple(types.float32, 4)
+    return _typed(result, (a, b, c, d), emit)
 
 
 @intrinsic
