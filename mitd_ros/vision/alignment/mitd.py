@@ -65,13 +65,13 @@ def is_plausible(warp: np.ndarray) -> bool:
 
 
 @step
-def _steps(count: int, is_final: bool, warp: np.ndarray) -> Steps:
+def _steps(count: int, is_final: bool, warp: np.ndarray, least: float) -> Steps:
     """For a level of `count` cells. Only the final level, which gives the pose, is worth settling finely."""
     spread = _USUAL_PERSPECTIVE[0] + np.sqrt(magnification(warp, 0, 0)) / _USUAL_PERSPECTIVE[1]
     if count <= _COARSE:
-        return Steps(8, 0.1, 40 / spread**2, Residual.ZNCC, -0.1)
+        return Steps(8, 0.1, 40 / spread**2, Residual.ZNCC, -0.1, least)
     tolerance = (0.17 if count < 200 else 0.03) if is_final else 0.25
-    return Steps(5 if count < 300 else 3, tolerance, 10 / spread**2, Residual.ZNCC, _INLIER_ZNCC)
+    return Steps(5 if count < 300 else 3, tolerance, 10 / spread**2, Residual.ZNCC, _INLIER_ZNCC, least)
 
 
 @kernel
@@ -97,10 +97,10 @@ def _descend(
             level += 1
         count = _cells(template, level)
         final = level == 0 or _cells(template, level - 1) > finest
-        steps = _steps(count, final, warp)
+        steps = _steps(count, final, warp, least[(2 * count > _COARSE) + (count > _COARSE)])
         distance, agreement, spent = align_level(template, level, frame, warp, relief, steps, hessian)
         work += spent
-        if agreement < least[(2 * count > _COARSE) + (count > _COARSE)] or not is_plausible(warp):
+        if agreement < steps.min_agreement or not is_plausible(warp):
             break
         if final:
             return True, level, distance, agreement, work

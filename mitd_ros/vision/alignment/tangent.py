@@ -28,6 +28,7 @@ _EDGE_WEIGHT = 0.1  # beside a corner's 1; more lets a straight edge pull, such 
 _FULL_WEIGHT_ZNCC = 0.9  # from here a cell is an inlier; less lets cover pull, more wastes blurred cells
 _NOISE_FLOOR = 0.06  # of a cell's variance; less lets a few perfect cells outweigh the rest
 _LEAST_GAIN_ZNCC = 0.6  # bounds the gain that makes up for a poor ZNCC, which also amplifies noise
+_LEAST_PACE = 0.02  # the agreement that a step is hoped to add; less drops hypotheses that start slowly
 _LONGEST_STEP = 2.5  # pixels of the level; tangents hold no further
 
 
@@ -51,6 +52,8 @@ class Steps(NamedTuple):
     residual: Residual
     min_zncc: float = 0.0
     """Below this a cell is an outlier. Above 0, a cell also needs neighbours that agree."""
+    min_agreement: float = 0.0
+    """Stop as soon as the remaining steps, at the pace of the last, would not reach this."""
 
 
 @step
@@ -251,9 +254,11 @@ def align_level(
     agreements = np.full((down + 2, across + 2), -1, np.float32)
     half, squares, agreement, turn = CELL * np.sqrt(across * down) / 2, np.inf, 0.0, 0
     for turn in range(max(steps.most, 1)):
+        before = agreement
         squares, agreement = _linearise(template, level, frame, warp, relief, steps, cell, agreements)
         if (
             turn == steps.most
+            or agreement + max(agreement - before, _LEAST_PACE) * (steps.most - 1 - turn) < steps.min_agreement
             or _take_step(cell, warp, relief, steps.perspective_prior, half, hessian, work) < steps.tolerance
         ):
             break

@@ -8,7 +8,6 @@ from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS
 from mitd_ros.vision.retrieval.matches import MODEL, QUERY, RANK, SEEN, WEIGHT, find_matches
 from mitd_ros.vision.simd.jit import kernel, step, trailing_zeros
 from mitd_ros.vision.simd.lanes import WIDTH, bits_above, load, spread
-from mitd_ros.vision.simd.linear import solve_spd
 
 _TEMPLATE, _VOTES, _INLIERS, _SEED, _ANCHOR, _FIRST, _WARP = 0, 1, 2, 3, 4, 6, 7
 _SEED_WEIGHT = 0.01  # a lighter match, such as one of many windows, may join a hypothesis but not start one
@@ -19,6 +18,7 @@ _PERSPECTIVE_PRIOR = 60.0  # more keeps a few matches affine, less follows a nea
 _SIZE_NOISE = 0.1  # how fast a feature's error of place grows with its size
 _AXES_MISFIT = 0.6  # of a feature's squared size; more admits steeper views, and chance
 _MOST_PAIRS = 24  # inliers that are kept; more hardly improve a start
+_NO_SUMS = (0.0,) * 6
 _FEW = 4  # inliers
 
 
@@ -49,33 +49,67 @@ class Hypotheses(NamedTuple):
 
 
 @step
-def _add_pair(u: float, v: float, x: float, y: float, weight: float, normal: np.ndarray, right: np.ndarray) -> None:
-    """Add one point pair to the normal equations of a homography."""
-    across, down = (u, v, 1.0, 0.0, 0.0, 0.0, -x * u, -x * v), (0.0, 0.0, 0.0, u, v, 1.0, -y * u, -y * v)
-    for i in range(8):
-        right[i] += weight * (across[i] * x + down[i] * y)
-        for j in range(8):
-            normal[i, j] += weight * (across[i] * across[j] + down[i] * down[j])
+def _add_powers(s: Any, u: float, v: float, factor: float) -> Any:
+    by_u, by_v = factor * u, factor * v
+    return s[0] + by_u * u, s[1] + by_u * v, s[2] + by_v * v, s[3] + by_u, s[4] + by_v, s[5] + factor
 
 
 @step
-def _fit(matches: np.ndarray, members: np.ndarray, normal: np.ndarray, warp: np.ndarray) -> bool:
+def _add_pair(sums: Any, u: float, v: float, x: float, y: float, weight: float) -> Any:
+    """Add a point pair to the sums of 1, x, y and x^2 + y^2, each times u^2, uv, v^2, u, v and 1."""
+    return (
+        _add_powers(sums[0], u, v, weight),
+        _add_powers(sums[1], u, v, weight * x),
+        _add_powers(sums[2], u, v, weight * y),
+        _add_powers(sums[3], u, v, weight * (x * x + y * y)),
+    )
+
+
+@step
+def _solve(s: Any, a: float, b: float, c: float) -> tuple[float, float, float]:
+    """The 3x3 system of one set of those sums, by its adjugate."""
+    p, q, r = s[2] * s[5] - s[4] * s[4], s[3] * s[4] - s[1] * s[5], s[1] * s[4] - s[2] * s[3]
+    t, w, z = s[0] * s[5] - s[3] * s[3], s[1] * s[3] - s[0] * s[4], s[0] * s[2] - s[1] * s[1]
+    scale = 1 / (s[0] * p + s[1] * q + s[3] * r)
+    return (p * a + q * b + r * c) * scale, (q * a + t * b + w * c) * scale, (r * a + w * b + z * c) * scale
+
+
+@step
+def _homography(sums: Any, warp: np.ndarray) -> bool:
+    """Solve the normal equations. Each affine row follows from the two perspective terms, so those are found first."""
+    plain, squared = sums[0], sums[3]
+    gg, gh, hh = squared[0] + _PERSPECTIVE_PRIOR, squared[1], squared[2] + _PERSPECTIVE_PRIOR
+    for_g, for_h = -squared[3], -squared[4]
+    for s in (sums[1], sums[2]):
+        by_g, by_h = _solve(plain, s[0], s[1], s[3]), _solve(plain, s[1], s[2], s[4])
+        gg -= by_g[0] * s[0] + by_g[1] * s[1] + by_g[2] * s[3]
+        gh -= by_g[0] * s[1] + by_g[1] * s[2] + by_g[2] * s[4]
+        hh -= by_h[0] * s[1] + by_h[1] * s[2] + by_h[2] * s[4]
+        for_g += by_g[0] * s[3] + by_g[1] * s[4] + by_g[2] * s[5]
+        for_h += by_h[0] * s[3] + by_h[1] * s[4] + by_h[2] * s[5]
+    determinant = gg * hh - gh * gh
+    g, h = warp[6], warp[7] = (hh * for_g - gh * for_h) / determinant, (gg * for_h - gh * for_g) / determinant
+    for row in range(2):
+        s = sums[1 + row]
+        right = s[3] + g * s[0] + h * s[1], s[4] + g * s[1] + h * s[2], s[5] + g * s[3] + h * s[4]
+        warp[3 * row], warp[3 * row + 1], warp[3 * row + 2] = _solve(plain, right[0], right[1], right[2])
+    return 0 < determinant < np.inf
+
+
+@step
+def _fit(matches: np.ndarray, members: np.ndarray, warp: np.ndarray) -> bool:
     """Least squares on the positions and, while matches are few, on the tips of their axes."""
-    for i in range(8):
-        warp[i] = 0
-        for j in range(8):
-            normal[i, j] = _PERSPECTIVE_PRIOR * (i == j and i >= 6)
-    for member in members[:: len(members) // 48 + 1]:
-        m = matches[:, member]
+    sums = (_NO_SUMS, _NO_SUMS, _NO_SUMS, _NO_SUMS)
+    for at in range(0, len(members), len(members) // 48 + 1):
+        m = matches[:, members[at]]
         u, v, x, y = np.float64(m[MODEL]), np.float64(m[MODEL + 1]), np.float64(m[SEEN]), np.float64(m[SEEN + 1])
-        weight = 1 / (1 + _SIZE_NOISE * (m[SEEN + 2] ** 2 + m[SEEN + 3] ** 2))
-        _add_pair(u, v, x, y, weight, normal, warp)
-        for axis in range(2, 6 if len(members) < 12 else 0, 2):
-            for reach in (-4.0, 4.0):
-                tip_u, tip_v = u + reach * m[MODEL + axis], v + reach * m[MODEL + axis + 1]
-                tip_x, tip_y = x + reach * m[SEEN + axis], y + reach * m[SEEN + axis + 1]
-                _add_pair(tip_u, tip_v, tip_x, tip_y, weight / 5, normal, warp)
-    return solve_spd(normal, warp, 8)
+        weight = 1 / (1 + _SIZE_NOISE * _squared(m[SEEN + 2], m[SEEN + 3]))
+        sums = _add_pair(sums, u, v, x, y, weight)
+        for tip in range(4 if len(members) < 12 else 0):
+            axis, reach = 2 + (tip & 2), 4.0 if tip & 1 else -4.0
+            tip_u, tip_v = u + reach * m[MODEL + axis], v + reach * m[MODEL + axis + 1]
+            sums = _add_pair(sums, tip_u, tip_v, x + reach * m[SEEN + axis], y + reach * m[SEEN + axis + 1], weight / 5)
+    return _homography(sums, warp)
 
 
 @step
@@ -161,7 +195,7 @@ def _grow_hypotheses(matches: np.ndarray, templates: np.ndarray, queries: int) -
     """Start from each template's heaviest matches. A match votes for the first hypothesis that explains it."""
     hypotheses, count, span, last = np.empty((len(templates), _WARP + 9)), 0, (0, 0), 0
     marks, members = np.zeros(queries + 1, np.int32), np.empty(len(templates), np.int32)
-    normal, spent = np.empty((8, 8)), np.zeros(len(templates), np.bool_)
+    spent = np.zeros(len(templates), np.bool_)
     pairs, paired = np.empty((_MOST_PAIRS * len(templates), 4), np.float32), 0
     for seed in range(len(templates)):
         if seed == span[1]:
@@ -176,7 +210,7 @@ def _grow_hypotheses(matches: np.ndarray, templates: np.ndarray, queries: int) -
             before, inliers = inliers, _gather(matches, span, seed, warp, slack, marks, members)
             if inliers == before > 0:
                 break
-            if inliers < 2 or _mostly(spent, members[:inliers]) or not _fit(matches, members[:inliers], normal, warp):
+            if inliers < 2 or _mostly(spent, members[:inliers]) or not _fit(matches, members[:inliers], warp):
                 _from_one(matches[:, seed], warp)
                 inliers, members[0] = 1, seed
                 break
