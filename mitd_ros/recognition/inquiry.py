@@ -16,10 +16,11 @@ from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
 from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.model import ObjectModel, Patch
 from mitd_ros.recognition.objections import objections
-from mitd_ros.recognition.search import Search, schedule_for
+from mitd_ros.recognition.search import Search
 from mitd_ros.recognition.stopwatch import Stopwatch
 from mitd_ros.recognition.suppression import suppress
 from mitd_ros.recognition.tiles import tiles_of
+from mitd_ros.recognition.verification import schedule_for
 from mitd_ros.recognition.verifier import Reason
 from mitd_ros.settings import Settings
 from mitd_ros.vision.features.sift import NO_FEATURES, Features, Sift

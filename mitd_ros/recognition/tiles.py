@@ -10,6 +10,7 @@ import numpy as np
 
 from mitd_ros.vision.features.sift import Features, Sift
 from mitd_ros.vision.image.pyramid import Pyramid
+from mitd_ros.vision.simd.workers import ALONE, Workers
 
 USUAL_PIXELS = 640 * 480
 _MARGIN = 16  # of context, for the features near a tile's edge
@@ -28,7 +29,7 @@ class Tile(NamedTuple):
         share = (self.right - self.left) * (self.bottom - self.top) / USUAL_PIXELS
         return max(share, min(1.5 * share, 1))
 
-    def features(self, pixels: Pyramid, sift: Sift, density: int) -> Features:
+    def features(self, pixels: Pyramid, sift: Sift, density: int, workers: Workers = ALONE) -> Features:
         """In frame pixels. `density` is the budget of a usual frame."""
         left, top = max(self.left - _MARGIN, 0), max(self.top - _MARGIN, 0)
         part = pixels.level(self.octave)[top : self.bottom + _MARGIN, left : self.right + _MARGIN]
@@ -36,7 +37,7 @@ class Tile(NamedTuple):
         if part.shape != (self.bottom - self.top, self.right - self.left):
             mask = np.zeros(part.shape, np.uint8)
             mask[self.top - top : self.bottom - top, self.left - left : self.right - left] = 1
-        features = sift.extract(part, round(density * self.share), mask)
+        features = sift.extract(part, round(density * self.share), mask, workers)
         features.affine_frames[:, 0] += (left, top)
         features.affine_frames[:] *= 1 << self.octave
         return features

@@ -8,7 +8,19 @@ from mitd_ros.vision.alignment.relief import PARALLAX_UNIT, Relief
 from mitd_ros.vision.alignment.template import CELL
 from mitd_ros.vision.image.pyramid import Pyramid, sample
 from mitd_ros.vision.simd.jit import step
-from mitd_ros.vision.simd.lanes import WIDTH, floor, if_above, load, load_rows, minimum, ramp, spread, store, total, totals
+from mitd_ros.vision.simd.lanes import (
+    WIDTH,
+    floor,
+    if_above,
+    load,
+    load_rows,
+    minimum,
+    ramp,
+    spread,
+    store,
+    total,
+    totals,
+)
 
 PIXELS = CELL * CELL
 MODEL, MASK, DX, DY, U, V, PARALLAX, SEEN = range(0, 8 * PIXELS, PIXELS)
@@ -75,7 +87,10 @@ def middle(cell: np.ndarray) -> tuple[float, float]:
 def read_relief(
     template: Pyramid, relief: Relief, level: int, column: int, row: int, cell: np.ndarray
 ) -> tuple[bool, tuple[float, float, float, float]]:
-    """Fill in a cell's parallax. Gives whether it faces the camera; its normal over the camera's distance, and its mean."""
+    """Fill in a cell's parallax. Gives whether it faces the camera, and its shape.
+
+    That is its normal over the camera's distance, then its mean parallax.
+    """
     if not len(relief.parallaxes):
         return True, (0.0, 0.0, 0.0, 0.0)
     stride, rays, eye = template.levels[level, 1], relief.rays, relief.eye

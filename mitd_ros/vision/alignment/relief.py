@@ -67,9 +67,7 @@ def project(relief: Relief, warp: np.ndarray) -> None:
 
 
 @step
-def rigid_tangents(
-    relief: Relief, plane: Any, u: Any, v: Any, parallax: Any, du: Any, dv: Any
-) -> Any:
+def rigid_tangents(relief: Relief, plane: Any, u: Any, v: Any, parallax: Any, du: Any, dv: Any) -> Any:
     """Lanes of the six tangent vectors, from the gradient in unit coordinates. See `cells.read_relief` for `plane`.
 
     A point's motion along the camera's ray is not seen, so the gradient is sheared to be blind to it.

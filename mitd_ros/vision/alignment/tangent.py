@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mitd_ros.vision.alignment import cells
-from mitd_ros.vision.alignment.cells import DX, DY, MASK, MODEL, PIXELS, SEEN, U, V, Moments
+from mitd_ros.vision.alignment.cells import DX, DY, MASK, MODEL, PIXELS, SEEN, Moments, U, V
 from mitd_ros.vision.alignment.relief import Relief, rigid_tangents, undo_motion
 from mitd_ros.vision.alignment.template import CELL
 from mitd_ros.vision.image.pyramid import Pyramid
@@ -67,7 +67,9 @@ def _accumulate(cell: np.ndarray, count: int, relief: Relief, scale_u: float, sc
         if len(relief.parallaxes):
             shape, row = _SHAPE + at, PIXELS + WIDTH
             plane = load(cell, shape), load(cell, shape + row), load(cell, shape + 2 * row)
-            away, roll, right, down, pitch, yaw = rigid_tangents(relief, plane, u, v, load(cell, shape + 3 * row), du, dv)
+            away, roll, right, down, pitch, yaw = rigid_tangents(
+                relief, plane, u, v, load(cell, shape + 3 * row), du, dv
+            )
             tangents = (away, roll, right, spread(0), spread(0), down, pitch, yaw, residual)
         else:
             outward = 0 - du * u - dv * v
@@ -89,7 +91,12 @@ def _lucas_kanade(cell: np.ndarray, count: float, moments: Moments) -> tuple[flo
         x, y = load(cell, DX + at) * load(cell, MASK + at), load(cell, DY + at) * load(cell, MASK + at)
         model, seen = load(cell, MODEL + at) - moments.model_mean, load(cell, SEEN + at) - moments.seen_mean
         xs, ys, xx, xy, yy = xs + x, ys + y, xx + x * x, xy + x * y, yy + y * y
-        x_model, y_model, x_seen, y_seen = x_model + x * model, y_model + y * model, x_seen + x * seen, y_seen + y * seen
+        x_model, y_model, x_seen, y_seen = (
+            x_model + x * model,
+            y_model + y * model,
+            x_seen + x * seen,
+            y_seen + y * seen,
+        )
     (sx, sy, sxx, syy), (xm, ym, xf, yf) = totals(xs, ys, xx, yy), totals(x_model, y_model, x_seen, y_seen)
     energy, ratio = count * moments.model_variance, np.sqrt(moments.model_variance / moments.seen_variance)
     gain, a, b = ratio / max(moments.zncc, _LEAST_GAIN_ZNCC), xm / energy, ym / energy
@@ -110,10 +117,19 @@ def _sample_cell(cell: np.ndarray, at: int, count: float, moments: Moments, shap
     xx, yy = max(xx, 0.0) + 0.01, max(yy, 0.0) + 0.01
     determinant = max(xx * yy - xy * xy, 1e-4 * xx * yy)
     cornerness = 4 * determinant / ((xx + yy) * (xx + yy) + 1)
-    weight = trust * trust * (_EDGE_WEIGHT + cornerness) / (moments.model_variance * (1 + _NOISE_FLOOR - moments.zncc * moments.zncc))
+    weight = (
+        trust
+        * trust
+        * (_EDGE_WEIGHT + cornerness)
+        / (moments.model_variance * (1 + _NOISE_FLOOR - moments.zncc * moments.zncc))
+    )
     first, second = np.sqrt(weight / xx), np.sqrt(weight / (xx * determinant))
     cell[_DU + at], cell[_DV + at], cell[_RESIDUAL + at] = xx * first, xy * first, x * first
-    cell[_DU + at + 1], cell[_DV + at + 1], cell[_RESIDUAL + at + 1] = 0, determinant * second, (xx * y - xy * x) * second
+    cell[_DU + at + 1], cell[_DV + at + 1], cell[_RESIDUAL + at + 1] = (
+        0,
+        determinant * second,
+        (xx * y - xy * x) * second,
+    )
     for place in range(at, at + 2):
         cell[_U + place], cell[_V + place] = cells.middle(cell)
         for field in range(4):

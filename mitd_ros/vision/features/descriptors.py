@@ -109,7 +109,9 @@ def _peaks(histogram: np.ndarray) -> tuple[Any, Any]:
 
 
 @kernel
-def _orient(pixels: np.ndarray, levels: np.ndarray, points: np.ndarray, axes: np.ndarray, room: np.ndarray, angles: np.ndarray) -> None:
+def _orient(
+    pixels: np.ndarray, levels: np.ndarray, points: np.ndarray, axes: np.ndarray, room: np.ndarray, angles: np.ndarray
+) -> None:
     batch, moments, histogram, patch = room[:4], room[4:16], room[16:64], room[64:]
     first = 0
     while first < len(points):
@@ -192,7 +194,13 @@ def _project(bins: np.ndarray, projection: np.ndarray, out: np.ndarray) -> None:
 
 @kernel
 def _describe(
-    pixels: np.ndarray, levels: np.ndarray, points: np.ndarray, axes: np.ndarray, projection: np.ndarray, room: np.ndarray, out: np.ndarray
+    pixels: np.ndarray,
+    levels: np.ndarray,
+    points: np.ndarray,
+    axes: np.ndarray,
+    projection: np.ndarray,
+    room: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """`out` has a column for each keypoint."""
     batch, row_bins, bins, patch = room[:4], room[4:36], room[36:165], room[165:]

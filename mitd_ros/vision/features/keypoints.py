@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from mitd_ros.vision.features.scale_space import BASE_BLUR, GREY, LEVELS, STEPS
+from mitd_ros.vision.features.scale_space import BASE_BLUR, GREY, LEVELS, STEPS, begin_space, fill_levels
 from mitd_ros.vision.image.pyramid import Pyramid
 from mitd_ros.vision.simd.jit import kernel, step, trailing_zeros
 from mitd_ros.vision.simd.shorts import SHORTS, bits_outside, larger, load_shorts, smaller, store_shorts
+from mitd_ros.vision.simd.workers import Workers
 
 X, Y, SIGMA, LEVEL, STRENGTH = range(5)
 """The columns of a keypoint. Position and scale are in image pixels."""
@@ -66,7 +67,7 @@ def _extrema(rows: np.ndarray, at: int, up: int, down: int, layer: int) -> int:
 
 @step
 def _list_extrema(rows: np.ndarray, at: int, up: int, down: int, layer: int, width: int, places: np.ndarray) -> int:
-    """Of one row. Bits are written out two at a time, set or not, since a branch on each would often be mispredicted."""
+    """Of one row. Bits are written two at a time, set or not, since a branch on each is often mispredicted."""
     count = 0
     for left in range(_BORDER, width - _BORDER, SHORTS):
         bits = _extrema(rows, at + left, up, down, layer) & (1 << min(width - _BORDER - left, SHORTS)) - 1
@@ -100,19 +101,32 @@ def _scan_octave(
                 x, point = places[place], np.uint64(count)
                 count += _interpolate(rows, level * layer + middle + x, up, down, layer, found, point)
                 found[point, X], found[point, Y] = (x + found[point, X]) * size, (y - 1 + found[point, Y]) * size
-                found[point, SIGMA], found[point, LEVEL] = found[point, SIGMA] + octave * STEPS + level, octave * LEVELS + level
+                found[point, SIGMA], found[point, LEVEL] = (
+                    found[point, SIGMA] + octave * STEPS + level,
+                    octave * LEVELS + level,
+                )
     return count
 
 
-def find_keypoints(space: Pyramid) -> np.ndarray:
-    """(n, 5) float32."""
-    _, width, height = space.levels[0].tolist()
+def _scan(space: Pyramid, levels: range) -> np.ndarray:
+    """Fill in the last levels of one or more octaves, and give the keypoints of those."""
+    fill_levels(space, levels)
+    first = levels.start // LEVELS
+    octaves = space.levels[first * LEVELS : levels.stop : LEVELS].tolist()
+    _, width, height = octaves[0]
     rows = np.zeros(3 * LEVELS * (width // SHORTS + 2) * SHORTS, np.int16)
     found, count = np.empty((width * height // 6 + STEPS * width, 5), np.float32), 0
-    for octave, level in enumerate(space.levels[::LEVELS].tolist()):
+    for octave, level in enumerate(octaves, first):
         count += _scan_octave(space.pixels, *level, octave, rows, found[count:])
     found[:count, SIGMA] = BASE_BLUR * np.exp(found[:count, SIGMA] * (math.log(2) / STEPS))
     return found[:count]
+
+
+def find_keypoints(space: Pyramid, grey: np.ndarray, workers: Workers) -> np.ndarray:
+    """(n, 5) float32, of an image whose scale space is left in `space`."""
+    begin_space(space, grey)
+    parts = [levels for levels in (range(STEPS + 1, LEVELS), range(LEVELS, len(space.levels))) if levels]
+    return np.concatenate(workers.map(lambda levels: _scan(space, levels), parts))
 
 
 @kernel

@@ -32,9 +32,12 @@ _FILTERS = _filters()
 _BLOCK = 2 * SHORTS  # two sums at once keep the multipliers busy
 
 
-def empty_space(width: int, height: int) -> Pyramid:
+def empty_space(width: int, height: int, spare: np.ndarray | None = None) -> Pyramid:
+    """In the `spare` pixels of an earlier one if they suffice, since new memory is slow to touch."""
     space = Pyramid.empty([size for size in halvings(width, height, WIDTH) for _ in range(LEVELS)], np.int16)
-    return space._replace(pixels=np.empty(len(space.pixels) + _BLOCK, np.int16))
+    needed = len(space.pixels) + 2 * _BLOCK
+    space.levels[LEVELS:, 0] += _BLOCK  # so that the first octave spills into no other, which may be ready
+    return Pyramid(spare if spare is not None and len(spare) >= needed else np.empty(needed, np.int16), space.levels)
 
 
 @step
@@ -43,7 +46,10 @@ def _filter(
 ) -> None:
     """One block, from its neighbours at multiples of `stride`. Beyond the `room` on either side the last repeats."""
     rounding = len(taps) // 2  # what cutting each product loses on average
-    a, b = scaled(load_shorts(source, at), taps[0]) + rounding, scaled(load_shorts(source, at + SHORTS), taps[0]) + rounding
+    a, b = (
+        scaled(load_shorts(source, at), taps[0]) + rounding,
+        scaled(load_shorts(source, at + SHORTS), taps[0]) + rounding,
+    )
     for k in range(1, len(taps)):
         before, after = at - min(k, room[0]) * stride, at + min(k, room[1]) * stride
         a = a + scaled(load_shorts(source, before) + load_shorts(source, after), taps[k])
@@ -53,7 +59,9 @@ def _filter(
 
 
 @kernel
-def _blur(pixels: np.ndarray, source: int, target: int, width: int, height: int, taps: np.ndarray, row: np.ndarray) -> None:
+def _blur(
+    pixels: np.ndarray, source: int, target: int, width: int, height: int, taps: np.ndarray, row: np.ndarray
+) -> None:
     """Down the columns into `row`, and along that. Its last block spills over into what is written later."""
     for y in range(height):
         for x in range(0, width, _BLOCK):
@@ -64,13 +72,22 @@ def _blur(pixels: np.ndarray, source: int, target: int, width: int, height: int,
             _filter(row, SHORTS + x, 1, (1 << 62, 1 << 62), taps, pixels, target + y * width + x)
 
 
-def fill_space(space: Pyramid, grey: np.ndarray) -> None:
-    """Blur a grey image of at least 16x16 into a space of its size."""
-    np.multiply(grey, GREY, out=space.level(2), dtype=np.int16)
-    source, row = 2 * grey.size, np.empty(grey.shape[1] + 2 * _BLOCK, np.int16)
-    for index, (start, width, height) in enumerate(space.levels.tolist()):
-        if index and not index % LEVELS:
-            space.level(index)[:] = space.level(index - LEVELS + STEPS)[::2, ::2]
+def begin_space(space: Pyramid, grey: np.ndarray) -> None:
+    """Blur a grey image of at least 16x16 into a space of its size, up to the level that the next octave comes from."""
+    image = space.level(2)
+    image[:] = grey
+    image *= GREY
+    _blur(
+        space.pixels, 2 * grey.size, 0, *grey.shape[::-1], _FILTERS[0], np.empty(grey.shape[1] + 2 * _BLOCK, np.int16)
+    )
+    fill_levels(space, range(1, STEPS + 1))
+
+
+def fill_levels(space: Pyramid, indices: range) -> None:
+    """Each from the level before it; the first of an octave from the octave before."""
+    row = np.empty(space.levels.item(1) + 2 * _BLOCK, np.int16)
+    for index, (start, width, height) in zip(indices, space.levels[indices.start :].tolist(), strict=False):
+        if index % LEVELS:
+            _blur(space.pixels, start - width * height, start, width, height, _FILTERS[index % LEVELS], row)
         else:
-            _blur(space.pixels, source, start, width, height, _FILTERS[index % LEVELS], row)
-        source = start
+            space.level(index)[:] = space.level(index - LEVELS + STEPS)[::2, ::2]

@@ -8,8 +8,9 @@ import numpy as np
 
 from mitd_ros.vision.features.descriptors import describe, orient
 from mitd_ros.vision.features.keypoints import LEVEL, SIGMA, STRENGTH, X, Y, find_keypoints, spread_choice
-from mitd_ros.vision.features.scale_space import LEVELS, empty_space, fill_space
+from mitd_ros.vision.features.scale_space import LEVELS, empty_space
 from mitd_ros.vision.simd.lanes import WIDTH
+from mitd_ros.vision.simd.workers import ALONE, Workers
 
 DESCRIPTOR_BYTES = 64
 """Bytes in a descriptor: one cache line."""
@@ -53,6 +54,17 @@ def _projection() -> np.ndarray:
     return np.load(_PROJECTION)
 
 
+def _choose(points: np.ndarray, width: int, budget: int, mask: np.ndarray | None) -> np.ndarray:
+    """The strongest, spread over the image, and sorted by level."""
+    if mask is not None:
+        points = points.compress(mask.take(points[:, Y].astype(np.int32) * width + points[:, X].astype(np.int32)), 0)
+    large = points[:, LEVEL] >= LEVELS  # these have tiles of their own, or small ones would crowd them out
+    column, row = ((points[:, axis] * (1 / _TILE)).astype(np.int32) >> large for axis in (X, Y))
+    weights = points[:, STRENGTH] * np.exp(_FAVOUR * np.log(points[:, SIGMA]))
+    chosen = spread_choice(weights, 2 * (row * (width // _TILE + 1) + column) + large, budget, _CROWDING)
+    return points.take(chosen[np.argsort(points[chosen, LEVEL].astype(np.uint8), kind="stable")], 0)
+
+
 class Sift:
     """Keeps its scale space between images of one size, so it serves one thread at a time."""
 
@@ -60,27 +72,21 @@ class Sift:
         self._projection = _projection() if projection is None else projection
         self._space = empty_space(WIDTH, WIDTH)
 
-    def extract(self, grey: np.ndarray, budget: int, mask: np.ndarray | None = None) -> Features:
+    def extract(
+        self, grey: np.ndarray, budget: int, mask: np.ndarray | None = None, workers: Workers = ALONE
+    ) -> Features:
         """The `budget` best keypoints where `mask` is set; one with two directions gives two features."""
         if min(grey.shape) < WIDTH:
             return NO_FEATURES
         if self._space.level(0).shape != grey.shape:
-            self._space = empty_space(grey.shape[1], grey.shape[0])
-        fill_space(self._space, grey)
-        points = find_keypoints(self._space)
-        column, row = points[:, X].astype(np.int32), points[:, Y].astype(np.int32)
-        if mask is not None:
-            inside = mask[row, column] > 0
-            points, column, row = points[inside], column[inside], row[inside]
-        large = points[:, LEVEL] >= LEVELS  # these have tiles of their own, or small ones would crowd them out
-        tile = _TILE << large
-        tiles = 2 * (row // tile * (grey.shape[1] // _TILE + 1) + column // tile) + large
-        chosen = spread_choice(points[:, STRENGTH] * np.exp(_FAVOUR * np.log(points[:, SIGMA])), tiles, budget, _CROWDING)
-        points = points.take(chosen[np.argsort(points[chosen, LEVEL].astype(np.uint8), kind="stable")], 0)
-        angles = orient(self._space, points)
-        owners, which = np.nonzero(angles == angles)
-        points, angles = points.take(owners, 0), angles[owners, which]
-        cos, sin = points[:, SIGMA] * np.cos(angles), points[:, SIGMA] * np.sin(angles)
+            self._space = empty_space(grey.shape[1], grey.shape[0], self._space.pixels)
+        points = _choose(find_keypoints(self._space, grey, workers), grey.shape[1], budget, mask)
+        return Features.join(workers.map(lambda share: self._describe(points[share]), workers.shares(len(points))))
+
+    def _describe(self, points: np.ndarray) -> Features:
+        directions = orient(self._space, points).ravel()
+        found = np.flatnonzero(directions == directions)
+        points, angles = points.take(found >> 1, 0), directions.take(found)
+        cos, sin = axes = np.array([np.cos(angles), np.sin(angles)]) * points[:, SIGMA]
         affine_frames = np.stack([points[:, X], points[:, Y], cos, sin, -sin, cos], 1).reshape(-1, 3, 2)
-        descriptors = describe(self._space, points, np.array([cos, sin]), self._projection)
-        return Features(affine_frames, descriptors, points[:, STRENGTH])
+        return Features(affine_frames, describe(self._space, points, axes, self._projection), points[:, STRENGTH])

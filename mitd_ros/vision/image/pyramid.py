@@ -6,7 +6,17 @@ import cv2
 import numpy as np
 
 from mitd_ros.vision.simd.jit import step
-from mitd_ros.vision.simd.lanes import WIDTH, floor, fetch_pairs, load, load_pairs, maximum, minimum, store, store_offsets
+from mitd_ros.vision.simd.lanes import (
+    WIDTH,
+    fetch_pairs,
+    floor,
+    load,
+    load_pairs,
+    maximum,
+    minimum,
+    store,
+    store_offsets,
+)
 
 
 class Pyramid(NamedTuple):

@@ -1,5 +1,6 @@
 """From matches to hypotheses. One match gives an affine warp, and its inliers refine that to a homography."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS
 from mitd_ros.vision.retrieval.matches import MODEL, QUERY, RANK, SEEN, WEIGHT, find_matches
 from mitd_ros.vision.simd.jit import kernel, step, trailing_zeros
 from mitd_ros.vision.simd.lanes import WIDTH, bits_above, load, spread
+from mitd_ros.vision.simd.workers import ALONE, Workers
 
 _TEMPLATE, _VOTES, _INLIERS, _SEED, _ANCHOR, _FIRST, _WARP = 0, 1, 2, 3, 4, 6, 7
 _SEED_WEIGHT = 0.01  # a lighter match, such as one of many windows, may join a hypothesis but not start one
@@ -191,13 +193,26 @@ def _keep_pairs(matches: np.ndarray, members: np.ndarray, pairs: np.ndarray) -> 
 
 
 @kernel
-def _grow_hypotheses(matches: np.ndarray, templates: np.ndarray, queries: int) -> tuple[np.ndarray, np.ndarray]:
-    """Start from each template's heaviest matches. A match votes for the first hypothesis that explains it."""
-    hypotheses, count, span, last = np.empty((len(templates), _WARP + 9)), 0, (0, 0), 0
-    marks, members = np.zeros(queries + 1, np.int32), np.empty(len(templates), np.int32)
-    spent = np.zeros(len(templates), np.bool_)
-    pairs, paired = np.empty((_MOST_PAIRS * len(templates), 4), np.float32), 0
-    for seed in range(len(templates)):
+def _grow_hypotheses(
+    matches: np.ndarray,
+    templates: np.ndarray,
+    first: int,
+    end: int,
+    hypotheses: np.ndarray,
+    pairs: np.ndarray,
+    room: np.ndarray,
+) -> int:
+    """Start from each template's heaviest matches. A match votes for the first hypothesis that explains it.
+
+    The matches from `first` to `end` fill the outputs from that place on. Gives where their hypotheses end.
+    """
+    spent, members, marks = (
+        room[: len(templates)],
+        room[len(templates) : 2 * len(templates)],
+        room[2 * len(templates) :],
+    )
+    count, last, span, paired = first, first, (first, first), _MOST_PAIRS * first
+    for seed in range(first, end):
         if seed == span[1]:
             span, last = (seed, seed + 1), count + _SEEDS
             while span[1] < len(templates) and templates[span[1]] == templates[seed]:
@@ -221,17 +236,33 @@ def _grow_hypotheses(matches: np.ndarray, templates: np.ndarray, queries: int) -
             hypothesis[_VOTES], spent[member] = hypothesis[_VOTES] + matches[WEIGHT, member] * (not spent[member]), True
         hypothesis[_FIRST], count = paired, count + 1
         paired += _keep_pairs(matches, members[:inliers], pairs[paired:])
-    return hypotheses[:count], pairs[:paired]
+    return count
+
+
+def _grow(matches: np.ndarray, templates: np.ndarray, queries: int, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+    """The hypotheses and their pairs. Threads share the templates."""
+    hypotheses, pairs = np.empty((len(templates), _WARP + 9)), np.empty((_MOST_PAIRS * len(templates), 4), np.float32)
+    firsts = np.searchsorted(templates, templates[:: len(templates) // workers.count + 1]).tolist()
+
+    def grow(span: tuple[int, int]) -> np.ndarray:
+        room = np.zeros(2 * len(templates) + queries + 1, np.int32)
+        return hypotheses[span[0] : _grow_hypotheses(matches, templates, *span, hypotheses, pairs, room)]
+
+    return np.concatenate([hypotheses[:0], *workers.map(grow, list(pairwise([*firsts, len(templates)])))]), pairs
 
 
 def hypothesise(
-    affine_frames: np.ndarray, nearest: np.ndarray, distances: np.ndarray, postings: np.ndarray
+    affine_frames: np.ndarray,
+    nearest: np.ndarray,
+    distances: np.ndarray,
+    postings: np.ndarray,
+    workers: Workers = ALONE,
 ) -> Hypotheses:
     """Likeliest first, from the frame's features, their nearest entries, and all entries' postings.
 
     Equally likely ones come in the order of their seeds in `nearest`, so the templates' numbers decide nothing.
     """
-    rows, pairs = _grow_hypotheses(*find_matches(affine_frames, nearest, distances, postings), len(affine_frames))
+    rows, pairs = _grow(*find_matches(affine_frames, nearest, distances, postings), len(affine_frames), workers)
     a, b, _, c, d = rows[:, _WARP : _WARP + 5].T
     size = np.where(rows[:, _INLIERS] < _FEW, 2 * np.sqrt(np.abs(a * d - b * c)), 0)
     merit = (rows[:, _VOTES] / np.fmax(size, _SMALL)).astype(np.float32).view(np.int32)  # the bits sort as the values

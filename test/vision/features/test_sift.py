@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mitd_ros.media.scenes import picture
-from mitd_ros.vision.features.scale_space import BASE_BLUR, GREY, empty_space, fill_space
+from mitd_ros.vision.features.scale_space import BASE_BLUR, GREY, begin_space, empty_space, fill_levels
 from mitd_ros.vision.features.sift import Sift
 from mitd_ros.vision.geometry.homography import transform
 
@@ -51,7 +51,8 @@ def test_features_repeat_and_match_about_as_well_as_opencvs(angle, scale, squeez
 def test_each_level_has_its_blur():
     image = grey("gravel")[:101, :133]
     space = empty_space(133, 101)
-    fill_space(space, image)
+    begin_space(space, image)
+    fill_levels(space, range(4, 6))
     for level in range(6):
         added = ((BASE_BLUR * 2 ** (level / 3)) ** 2 - 0.25) ** 0.5
         expected = cv2.GaussianBlur(image.astype(np.float32), (0, 0), added)

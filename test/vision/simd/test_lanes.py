@@ -15,9 +15,20 @@ def arithmetic(a, b, out):
 
 @njit
 def sampled(pyramid, x, y):
-    out, (start, width, height) = np.empty(16, np.float32), pyramid.levels[0]
-    lanes.store(out, 0, sample(pyramid.pixels, start, width, height, lanes.load(x, 0), lanes.load(y, 0)))
-    return out
+    room, (start, width, height) = np.zeros(64, np.float32), pyramid.levels[0]
+    room[:16], room[16:32] = x, y
+    sample(pyramid.pixels, start, width, height, room, 0, 16)
+    return room[:16]
+
+
+@njit
+def four_totals(values):
+    return lanes.totals(lanes.load(values, 0), lanes.load(values, 16), lanes.load(values, 32), lanes.load(values, 48))
+
+
+def test_four_totals_keep_their_order():
+    values = np.random.default_rng(0).integers(-99, 99, (4, 16)).astype(np.float32)
+    assert four_totals(values) == tuple(values.sum(1))
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32])
