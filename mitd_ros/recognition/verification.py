@@ -13,6 +13,7 @@ from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.identification import identify
 from mitd_ros.recognition.model import ObjectModel, Patch
+from mitd_ros.recognition.second_look import is_near_miss, second_look
 from mitd_ros.recognition.suppression import refutation
 from mitd_ros.recognition.verifier import SEARCHED, Verifier
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule
@@ -23,12 +24,14 @@ from mitd_ros.vision.simd.workers import Workers
 _FAILURE = 150  # cells that a failed hypothesis counts for at least
 _DEAREST = 900  # and at most, so that a building's other planes and views get their turn
 _LIKELY_INLIERS = 10  # from which a hypothesis is so often a find that those after it are not aligned ahead
+_SECOND_LOOKS = 1  # a frame; each takes about as long as finding its features
 _RIVAL_INLIERS = 5  # with which another patch is tried on pixels that are already explained
 _REPEAT = 0.5  # the overlap from which a find of the same object counts as a failure
 _BETTER_POSE = 0.02  # of agreement
 _WELL_ALIGNED = 0.5  # the agreement from which a refused look-alike is not tried from other starts
 _SCHEDULES = (  # by the least inliers. Few give a rough warp, which is only worth pursuing if most cells agree.
-    (25, FROM_NEARBY._replace(first_cells=200)),
+    (25, AlignmentSchedule(200, min_agreement=(0.05, 0.05, 0.05))),
+    (10, AlignmentSchedule(56, min_agreement=(0.06, 0.06, 0.06))),
     (4, FROM_NEARBY._replace(first_cells=56)),
     (3, AlignmentSchedule(14)),
     (0, AlignmentSchedule(14, min_agreement=(0.3, 0.3, 0.2))),
@@ -111,13 +114,21 @@ def _is_judged(alignment: Alignment, judged: list[Candidate]) -> bool:
     )
 
 
+def _look_again(near_miss: Candidate, queue: Queue, verifier: Verifier) -> Candidate | None:
+    for patch, warp, inliers in second_look(near_miss, queue.frame, queue.catalogue):
+        aligned = align_at(patch, queue.frame, warp, schedule_for(inliers))[0]
+        if aligned and (candidate := check_presence(aligned, verifier, SEARCHED, inliers)).is_accepted:
+            return candidate
+    return None
+
+
 def verify_in_turn(queue: Queue, verifier: Verifier, held: Sequence[Candidate], failures: int) -> list[Candidate]:
     """Until the hypotheses that show nothing new have cost as much as so many quick `failures`.
 
     A frame that has shown nothing yet gets twice as much, which is about the time that a find would have taken.
     """
     absent: list[Candidate] = []
-    judged, found, spent = list(held), [candidate.alignment for candidate in held], 0
+    judged, found, spent, looks = list(held), [candidate.alignment for candidate in held], 0, _SECOND_LOOKS
     for alignment in found:
         queue.drop_explained(alignment)
     while (left := failures * _FAILURE * (1 if found else 2) - spent) > 0 and (
@@ -129,7 +140,12 @@ def verify_in_turn(queue: Queue, verifier: Verifier, held: Sequence[Candidate], 
             continue
         if not (candidate := check_presence(aligned, verifier, SEARCHED, inliers)).is_accepted:
             absent.append(candidate)
-            continue
+            if not (looks and is_near_miss(candidate)):
+                continue
+            looks -= 1
+            if not (closer := _look_again(candidate, queue, verifier)) or _is_judged(closer.alignment, judged):
+                continue
+            candidate = closer
         judged += (family := identify(candidate, queue.frame, queue.catalogue, verifier))
         best = family[-1].alignment
         if family[-1].is_accepted or best.descent.agreement > _WELL_ALIGNED:
