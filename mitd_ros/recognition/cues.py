@@ -10,8 +10,9 @@ import numpy as np
 
 from mitd_ros.recognition.comparison import Comparison
 from mitd_ros.vision.alignment.similarity import Similarity
-from mitd_ros.vision.difference.blocks import blur, mean, rise, worst
+from mitd_ros.vision.difference.blocks import blur, dot, largest, mean, total, worst
 from mitd_ros.vision.difference.contest import Contest
+from mitd_ros.vision.difference.kernels import rise
 
 Evidence = dict[str, float]
 
@@ -56,39 +57,41 @@ def _print_cues(comparison: Comparison) -> Evidence:
     structure, occlusion = comparison.structure, comparison.occlusion
     own, same_ground, no_glare = comparison.own_colours, comparison.same_ground, 1 - comparison.tone.glare
     between, enclosed, outside = occlusion.between, occlusion.enclosed, 1 - occlusion.between
-    grain = min(1, structure.detail / (_SPARSEST * float(structure.valid.sum()) + 1))
-    surplus, lack = (np.maximum(sign * (structure.textured - structure.printed), 0) for sign in (1, -1))
+    clearly_between, clearly_enclosed = between * no_glare, enclosed * no_glare
+    grain = min(1, structure.detail / (_SPARSEST * total(structure.valid) + 1))
+    both = np.minimum(structure.printed, structure.textured)
+    surplus, lack = structure.textured - both, structure.printed - both
     mismatch, either = structure.mismatch * structure.interior, structure.printed + grain * surplus
-    moved_or_replaced, in_place = mismatch * np.minimum(structure.printed, structure.textured), 1 - comparison.displaced
-    replaced, changed = moved_or_replaced * in_place, mismatch * either * in_place
-    added, missing = mismatch * in_place * grain * surplus, mismatch * in_place * lack
+    moved_or_replaced, in_place = mismatch * both, mismatch * (1 - comparison.displaced)
+    replaced, changed, added, missing = in_place * both, in_place * either, in_place * surplus, in_place * lack
 
-    def share(values: np.ndarray) -> float:
-        return float(values.sum()) / structure.detail
+    def share(values: np.ndarray, where: np.ndarray) -> float:
+        return dot(values, where) / structure.detail
 
-    moved = share(mismatch * either) - share(changed)
+    all_changed = share(in_place, either)
+    moved = share(mismatch, either) - all_changed
     shares = {
-        "changed_on_own_colours": share(changed * own),
-        "added_on_own_colours": share(added * own),
-        "missing_on_own_colours": share(missing * own),
-        "changed_within": share(changed * enclosed),
-        "replaced_between": share(replaced * between * no_glare),
-        "replaced_within": share(moved_or_replaced * enclosed * no_glare),
+        "changed_on_own_colours": share(changed, own),
+        "added_on_own_colours": grain * share(added, own),
+        "missing_on_own_colours": share(missing, own),
+        "changed_within": share(changed, enclosed),
+        "replaced_between": share(replaced, clearly_between),
+        "replaced_within": share(moved_or_replaced, clearly_enclosed),
         "worst_changed_on_own_colours": worst(changed * own),
-        "worst_missing_between": worst(missing * between * no_glare),
+        "worst_missing_between": worst(missing * clearly_between),
         "worst_missing_on_same_ground": worst(missing * between * same_ground),
         "worst_missing_outside": worst(missing * outside * own),
-        "worst_replaced_within": worst(replaced * enclosed * no_glare),
+        "worst_replaced_within": worst(replaced * clearly_enclosed),
         "worst_replaced_outside": worst(moved_or_replaced * outside),
-        "spot_replaced_on_own_colours": float(blur(moved_or_replaced * own, 1).max()),
-        "changed_inside_outline": ramp(comparison.outline.where_mismatched, *_EDGE) * min(share(changed) / _PANEL, 1),
+        "spot_replaced_on_own_colours": largest(blur(moved_or_replaced * own, 1)),
+        "changed_inside_outline": ramp(comparison.outline.where_mismatched, *_EDGE) * min(all_changed / _PANEL, 1),
         "outline_where_changed": comparison.outline.where_mismatched,
         "outline_where_matched": comparison.outline.where_matched,
-        "moved": moved / (moved + share(changed) + 0.03),
+        "moved": moved / (moved + all_changed + 0.03),
         "foreign": mean(comparison.foreign, structure.valid),
         "glare": mean(comparison.tone.glare, structure.valid),
         "roughness": mean(structure.residual, structure.inliers),
-        "density": structure.detail / (float(structure.valid.sum()) + 1),
+        "density": structure.detail / (total(structure.valid) + 1),
     }
     noise = mean(np.log(structure.residual + 0.004), structure.printed * (1 - structure.mismatch))
     residual = structure.residual * (structure.printed + surplus) * structure.interior
@@ -97,12 +100,12 @@ def _print_cues(comparison: Comparison) -> Evidence:
 
     def peak(where: np.ndarray) -> float:
         """Against the residual of the parts that match, so that a clean frame shows a small difference."""
-        return math.log((float(blur(residual * where, _SPOT).max()) + 0.01) / (math.exp(noise) + 0.01))
+        return math.log((largest(blur(residual * where, _SPOT)) + 0.01) / (math.exp(noise) + 0.01))
 
     return {name: math.sqrt(max(value, 0)) for name, value in shares.items()} | {
         "peak_in_same_inks": peak(same_inks),
         "peak_on_same_ground": peak(same_ground),
-        "peak_between": peak(between * no_glare),
+        "peak_between": peak(clearly_between),
         "only_a_mark": ramp(-mean(between, structure.valid), *_MARK) * ramp(inlier_zncc, *_PRINT_ZNCC),
         "noise": noise,
         "detail": math.log(structure.detail),
@@ -136,16 +139,16 @@ def _solid_cues(comparison: Comparison) -> Evidence:
 def _rival_cues(contests: Collection[Contest]) -> Evidence:
     """Each against the enrolled look-alike that does best by it. All are 0 without any."""
 
-    def largest(values: list[float]) -> float:
+    def most(values: list[float]) -> float:
         return math.sqrt(min(max(values, default=0), _NO_CONTEST))
 
     return {
         "has_rival": float(bool(contests)),
-        "rival_preference": largest([contest.preference for contest in contests]),
+        "rival_preference": most([contest.preference for contest in contests]),
         "undecided": ramp(max((contest.preference for contest in contests), default=0), *_UNDECIDED),
         "contradicted": ramp(max((contest.preference for contest in contests), default=0), *_CONTRADICTED),
-        "distinctive_residual": largest([contest.residual for contest in contests]),
-        "distinctive_overprint": largest([contest.overprint for contest in contests]),
+        "distinctive_residual": most([contest.residual for contest in contests]),
+        "distinctive_overprint": most([contest.overprint for contest in contests]),
     }
 
 

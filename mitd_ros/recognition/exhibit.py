@@ -11,7 +11,7 @@ from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.comparison import Comparison
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.model import Patch
-from mitd_ros.vision.difference.blocks import rise
+from mitd_ros.vision.difference.kernels import rise
 from mitd_ros.vision.geometry.homography import area, outline, transform, whole
 from mitd_ros.vision.image.sampling import pixel_grid
 

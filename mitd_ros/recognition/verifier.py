@@ -43,6 +43,7 @@ _LOCK_SOFTNESS = 2.0
 _AGREEMENT_SLOPE = 30.0  # log odds per unit of agreement, where that alone holds a track
 _UNTESTED = 30.0  # log odds
 OF_A_LOCK = (Reason.UNLIKE, Reason.STRANGER)
+_OF_IDENTITY = tuple(test for test in Reason if test not in (Reason.ABSENT, *OF_A_LOCK))
 _BY_COVER = frozenset(
     (
         Reason.LITTLE_SHARED,
@@ -93,9 +94,13 @@ class Verdict(NamedTuple):
 
 def log_odds(test: Reason, evidence: Evidence, weights: Weights = WEIGHTS) -> float:
     """A test is passed for as long as one of its cues has not been measured."""
-    if weights[test].keys() - evidence.keys() != {"bias"}:
+    odds = 0.0
+    try:
+        for cue, weight in weights[test].items():
+            odds += weight if cue == "bias" else weight * evidence[cue]
+    except KeyError:
         return _UNTESTED
-    return sum(weight * evidence.get(cue, 1) for cue, weight in weights[test].items())
+    return odds
 
 
 def _chance(odds: float) -> float:
@@ -122,7 +127,7 @@ class Verifier:
         """From `presence_cues` and `identity_cues`. The score is the lesser of presence and identity."""
         if (presence := self.judge_presence(evidence, prior)).reason:
             return presence
-        tests = (test for test in Reason if test not in (Reason.ABSENT, *OF_A_LOCK) and test not in prior.waived)
-        chances = {test: _chance(log_odds(test, evidence, self._weights) + prior.identity_odds) for test in tests}
-        score = min(presence.score, identity := math.prod(chances.values()))
-        return Verdict(score, None if score >= self.min_score else min(chances, key=chances.__getitem__), identity)
+        tests = [test for test in _OF_IDENTITY if test not in prior.waived] if prior.waived else _OF_IDENTITY
+        chances = [_chance(log_odds(test, evidence, self._weights) + prior.identity_odds) for test in tests]
+        score = min(presence.score, identity := math.prod(chances))
+        return Verdict(score, None if score >= self.min_score else tests[chances.index(min(chances))], identity)

@@ -5,13 +5,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mitd_ros.vision.difference.blocks import blur, mean
+from mitd_ros.vision.difference.blocks import blur, mean, total
+from mitd_ros.vision.difference.kernels import moments
 
 _BLACK = 30.0  # grey levels added before the logarithm, since dark pixels have no reliable colour
 _OPPONENTS = np.array([[-0.707, 0, 0.707], [-0.408, 0.816, -0.408]], np.float32)
+_TEMPLATE_BLUR = 0.6  # blocks
+_LEVEL = np.full((1, 3), 1 / 3)
 _SATURATION = (0.45, 1.8)  # that a camera may give a print; wider takes a grey print for a coloured one
 _WARMTH, _TINT = (-0.55, 0.65), (-0.15, 0.15)  # casts of real light; wider takes a recoloured print for a cast
-_CAST_PRIOR = np.array([0.01, 0.06])
+_CAST_PRIOR = (0.01, 0.06)
 _TOLERANCE = (0.15, 0.35)  # a floor, and a share of the stronger chroma
 
 
@@ -37,6 +40,11 @@ def log_chroma(image: np.ndarray) -> np.ndarray:
     return cv2.transform(np.log(image + _BLACK), _OPPONENTS).view(np.complex64)[..., 0]
 
 
+def tint_of(template: np.ndarray) -> np.ndarray:
+    """The chroma of a template's BGR map of blocks, as `compare_chroma` takes it."""
+    return log_chroma(blur(template, _TEMPLATE_BLUR))
+
+
 def tolerance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """For the difference of two chromas of these magnitudes."""
     return _TOLERANCE[0] + _TOLERANCE[1] * np.maximum(first, second)
@@ -44,12 +52,13 @@ def tolerance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _fit_cast(own: np.ndarray, seen: np.ndarray, lit: np.ndarray, weights: np.ndarray) -> tuple[float, complex]:
     """Least squares for seen = saturation * own + cast * lit."""
-    rows = np.array([own.real, own.imag, seen.real, seen.imag, lit]).reshape(5, -1)
-    sums = (rows * (weights.ravel() / weights.sum())) @ rows.T
-    own_lit, seen_lit, lit_lit = sums[:2, 4], sums[2:4, 4], sums[4, 4] + _CAST_PRIOR
-    shared = sums[0, 2] + sums[1, 3] - own_lit @ (seen_lit / lit_lit)
-    saturation = float((shared + 0.002) / (sums[0, 0] + sums[1, 1] - own_lit @ (own_lit / lit_lit) + 0.002))
-    warmth, tint = ((seen_lit - _within(saturation, _SATURATION) * own_lit) / lit_lit).tolist()
+    sums = (moments([own.real, own.imag, seen.real, seen.imag, lit], weights) / total(weights)).tolist()
+    *with_lit, lit_lit = sums[4]
+    axes = [(with_lit[axis], with_lit[2 + axis], lit_lit + prior) for axis, prior in enumerate(_CAST_PRIOR)]
+    shared = sums[0][2] + sums[1][3] - sum(own_lit * seen_lit / lit for own_lit, seen_lit, lit in axes)
+    energy = sums[0][0] + sums[1][1] - sum(own_lit**2 / lit for own_lit, _, lit in axes)
+    saturation = (shared + 0.002) / (energy + 0.002)
+    warmth, tint = ((seen_lit - _within(saturation, _SATURATION) * own_lit) / lit for own_lit, seen_lit, lit in axes)
     return saturation, complex(_within(warmth, _WARMTH), _within(tint, _TINT))
 
 
@@ -59,8 +68,8 @@ def _within(value: float, bounds: tuple[float, float]) -> float:
 
 def compare_chroma(template: np.ndarray, frame: np.ndarray, weights: np.ndarray) -> Chroma:
     """Both are BGR maps of blocks. The cast is fitted where `weights` say that they show the same thing."""
-    template, frame = blur(template.astype(np.float32), 0.6), blur(frame.astype(np.float32), 0.5)
-    levels = [cv2.transform(image, np.full((1, 3), 1 / 3)) for image in (template, frame)]
+    template, frame = blur(template, _TEMPLATE_BLUR), blur(frame, 0.5)
+    levels = [cv2.transform(image, _LEVEL) for image in (template, frame)]
     exposure = _within(mean(levels[0], weights) / (mean(levels[1], weights) + 1e-6), (0.5, 4))
     own, seen, lit = log_chroma(template), log_chroma(frame * exposure), levels[1] / (levels[1] + _BLACK / exposure)
     distance = np.zeros_like(weights)

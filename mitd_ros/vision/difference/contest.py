@@ -5,9 +5,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mitd_ros.vision.difference.blocks import blur, enlarge, pool, reduce, rise
-from mitd_ros.vision.difference.chroma import Chroma, log_chroma, tolerance
+from mitd_ros.vision.difference.blocks import dot, enlarge, largest, pool, reduce, total
+from mitd_ros.vision.difference.chroma import Chroma, tolerance
 from mitd_ros.vision.difference.imaging import contrast_gain, detail_of
+from mitd_ros.vision.difference.kernels import rise
 from mitd_ros.vision.difference.structure import Structure, presence_of, residual_between, without_holes
 
 _SHARED_ZNCC = (0.6, 0.9)
@@ -46,7 +47,7 @@ def _colour_residuals(chroma: Chroma, own: np.ndarray, other: np.ndarray, weight
 
     def residual(model: np.ndarray) -> float:
         saturation = ((seen * model.conj()).real / (np.abs(model) ** 2 + 1e-3)).clip(0.5, 1.5)
-        return float(np.vdot(np.minimum(np.abs(seen - saturation * model) / (apart + 0.05), 1.5) ** 2, weights))
+        return dot(np.minimum(np.abs(seen - saturation * model) / (apart + 0.05), 1.5) ** 2, weights)
 
     return residual(own), residual(other)
 
@@ -60,19 +61,18 @@ def contest(
     same_ground: np.ndarray,
     second: np.ndarray,
     chroma: Chroma | None,
-    colours: tuple[np.ndarray, np.ndarray] | None,
+    tints: tuple[np.ndarray, np.ndarray] | None,
 ) -> Contest:
-    """`second` is the other template on the first one's pixels, 0 where it has none, and `colours` both their maps."""
+    """`second` is the other template on the first one's pixels, 0 where it has none, and `tints` both their chromas."""
     mask = first.mask * (second > 0)
     valid, detail = (reduce(mask) > 0.9) * first.interior, detail_of(first.imaging.apply(without_holes(second))) * mask
-    own, other, shared = first.template_energy, pool(detail * detail), pool(detail * first.template_detail)
+    own, other, shared = first.template_energy, pool(detail, detail), pool(detail, first.template_detail)
     alike = rise(shared / np.sqrt((own + 1) * (other + 1)), *_SHARED_ZNCC) * first.printed + 1e-6
     gain = contrast_gain(own, other, alike, 0.25)
     other, detail = other / gain**2, detail / enlarge(gain, mask.shape)
     apart = residual_between(own, other, shared / gain, first.floor) * (valid > 0)
-    weights = rise(apart / (min(float(apart.max()), _CLEAR) + 1e-6), *_DISTINCT) * np.minimum(apart / _PLAIN, 1)
+    weights = rise(apart / (min(largest(apart), _CLEAR) + 1e-6), *_DISTINCT) * np.minimum(apart / _PLAIN, 1)
     weights = weights * valid * np.maximum(first.printed, presence_of(other, first.floor)) + 1e-9
-    tints = [log_chroma(blur(colour.astype(np.float32), 0.6)) for colour in colours or ()]
     coloured = valid * (
         rise(np.abs(tints[0] - tints[1]) / tolerance(*map(np.abs, tints)), *_OTHER_COLOUR) if tints else 0
     )
@@ -84,19 +84,20 @@ def contest(
         )
         unreliable = weights * _widened(coloured, 3) * is_shading
         beside_ground = _widened(coloured * (1 - first.printed) > _GROUND, 5)
-        if np.vdot(weights, beside_ground) > _RECOLOURED * weights.sum():
+        if dot(weights, beside_ground) > _RECOLOURED * total(weights):
             unreliable = weights
-        weights, doubt = weights - unreliable + 1e-9, _SHADING_DOUBT * float(unreliable.sum())
-    from_second = residual_between(other, first.frame_energy, pool(first.frame_detail * detail), first.floor)
-    mass = float(weights.sum())
+        weights, doubt = weights - unreliable + 1e-9, _SHADING_DOUBT * total(unreliable)
+    seen = first.frame_detail / enlarge(first.gain, mask.shape)
+    from_second = residual_between(other, first.frame_energy, pool(seen, detail), first.floor)
+    mass = total(weights)
     for_first, for_second, between = (
-        float(np.vdot(r, weights)) + _NOISE * mass + doubt for r in (first.residual, from_second, apart)
+        dot(r, weights) + _NOISE * mass + doubt for r in (first.residual, from_second, apart)
     )
-    overprint = float(np.vdot(rise(first.residual / (apart + 2 * _NOISE), *_MISSED) * same_ground, weights)) / mass
+    overprint = dot(rise(first.residual / (apart + 2 * _NOISE), *_MISSED) * same_ground, weights) / mass
     if chroma is None or not tints:
         return Contest(for_first / for_second, for_first / between, overprint, weights)
     coloured = _COLOUR_WEIGHT * coloured
     own_colour, other_colour = _colour_residuals(chroma, tints[0], tints[1], coloured)
-    share = min(1, mass / (float(coloured.sum()) + 1e-9))  # where colour alone differs, detail has no say
+    share = min(1, mass / (total(coloured) + 1e-9))  # where colour alone differs, detail has no say
     preference = (for_first + own_colour) / (for_second + other_colour)
     return Contest(preference, share * for_first / between, share * overprint, weights + coloured)
