@@ -3,8 +3,6 @@
 The pictures are so small that a call of OpenCV or NumPy takes longer to start than to run.
 """
 
-from typing import Any
-
 import numpy as np
 
 from mitd_ros.vision.simd.jit import kernel, step
@@ -21,40 +19,46 @@ def _reflected(index: int, length: int) -> int:
 
 
 @step
-def _weighted(values: np.ndarray, start: int, stride: int, taps: np.ndarray) -> Any:
-    result = spread(0)
-    for tap in range(len(taps)):
-        result += load(values, start + tap * stride) * taps[tap]
-    return result
+def _filter_row(room: np.ndarray, source: int, stride: int, taps: np.ndarray, target: int, width: int) -> None:
+    """Two sets of lanes at a time, so it writes beyond the row."""
+    for x in range(0, width, 2 * WIDTH):
+        left, right = spread(0), spread(0)
+        for tap in range(len(taps)):
+            left += load(room, source + x + tap * stride) * taps[tap]
+            right += load(room, source + x + tap * stride + WIDTH) * taps[tap]
+        store(room, target + x, left)
+        store(room, target + x + WIDTH, right)
 
 
 @kernel
-def _correlate(image: np.ndarray, rows: int, channels: int, across: np.ndarray, down: np.ndarray, room: np.ndarray) -> None:
-    """The result starts `room`, where it replaces the rows that are filtered across. A bordered row ends it."""
-    width, reach = len(image) // rows, len(across) // 2
-    columns, line = width // channels, (rows + len(down)) * width + WIDTH
+def _correlate(image: np.ndarray, channels: int, across: np.ndarray, down: np.ndarray) -> np.ndarray:
+    """One array has the rows with a border above and below, which the result replaces; then with one at the sides."""
+    (rows, width), reach = image.shape, len(across) // 2
+    second, stride = (rows + len(down)) * width + 2 * WIDTH, width + 2 * reach * channels
+    room, columns = np.empty(second + (rows + 1) * stride + 2 * WIDTH, np.float32), width // channels
     for row in range(rows + len(down) - 1):
-        first = _reflected(row - len(down) // 2, rows) * width
+        source = _reflected(row - len(down) // 2, rows)
         for x in range(width):
-            room[_Index(line + reach * channels + x)] = image[_Index(first + x)]
-        for x in range(2 * reach):
-            column = x if x < reach else x + columns
-            source = first + _reflected(column - reach, columns) * channels
-            for channel in range(channels):
-                room[line + column * channels + channel] = image[source + channel]
-        for x in range(0, width, WIDTH):
-            store(room, row * width + x, _weighted(room, line + x, channels, across))
-    for at in range(0, len(image), WIDTH):
-        store(room, at, _weighted(room, at, width, down))
+            room[_Index(row * width + x)] = image[source, x]
+    for row in range(rows):
+        _filter_row(room, row * width, width, down, second + row * stride + reach * channels, width)
+    for x in range(2 * reach * channels):
+        column, channel = x // channels + columns * (x >= reach * channels), x % channels
+        shift = (_reflected(column - reach, columns) + reach - column) * channels
+        for row in range(rows):
+            at = second + row * stride + column * channels + channel
+            room[_Index(at)] = room[_Index(at + shift)]
+    for row in range(rows):
+        _filter_row(room, second + row * stride, channels, across, row * width, width)
+    return room[: rows * width].reshape(rows, width)
 
 
 def correlate(image: np.ndarray, across: np.ndarray, down: np.ndarray) -> np.ndarray:
     """As `cv2.sepFilter2D`, with odd numbers of float32 taps. The result is float32."""
-    shape, size = image.shape, image.size
-    rows, channels = shape[0], size // (shape[0] * shape[1])
-    room = np.empty((rows + len(down) + 1) * (size // rows) + len(across) * channels + 2 * WIDTH, np.float32)
-    _correlate(np.asarray(image, np.float32).ravel(), rows, channels, across, down, room)
-    return room[:size].reshape(shape)
+    image = np.ascontiguousarray(image, np.float32)
+    if image.ndim == 2:
+        return _correlate(image, 1, across, down)
+    return _correlate(image.reshape(len(image), -1), image.shape[2], across, down).reshape(image.shape)
 
 
 @kernel
