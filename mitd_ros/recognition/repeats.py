@@ -20,6 +20,7 @@ _LEAST_AGREEMENT = 0.2
 _TIE = 0.03  # of agreement; less trusts noise to place a repeating print, more widens its covariance needlessly
 _SLACK = 0.15  # by which a repeat may fit a frame better than it fits its own template
 _SOLID_SLACK = 0.45  # the same of a solid, whose keyframe also has faces that the frame may not show
+_FAR_SHORT = 0.3  # of agreement; less gives up places that would have tied in the end
 _MOST_MOVES = 8
 _PARTLY = 0.5  # the agreement below which a solid counts as partly hidden
 _UNIQUE = 0.93  # and that which a far face does not reach at the opposite of its true tilt
@@ -78,14 +79,20 @@ def ties(best: Alignment, other: Alignment) -> bool:
     return other.descent.agreement > _AS_WELL * best.descent.agreement
 
 
+def _moved(alignment: Alignment, frame: UndistortedFrame, moves: list[np.ndarray]) -> list[Alignment]:
+    """The other places that moves lead to. One that falls far short at a coarse level is given up there."""
+    least = max(alignment.descent.agreement - _FAR_SHORT, FROM_NEARBY.min_agreement[-1])
+    schedule = FROM_NEARBY._replace(min_agreement=(*FROM_NEARBY.min_agreement[:2], least))
+    others = (realign(alignment, frame, schedule, move) for move in moves)
+    return [other for other in others if other and not other.coincides(alignment)]
+
+
 def _better_tilt(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignment, list[Alignment]]:
     """Of a solid that is in full view, the better of its pose and that with the opposite tilt; and the other."""
     if alignment.pose is None or not _PARTLY <= alignment.descent.agreement < _UNIQUE:
         return alignment, []
-    other = realign(alignment, frame, FROM_NEARBY, reversal(alignment))
-    if other is None or other.coincides(alignment):
-        return alignment, []
-    return (other, [alignment]) if other.merit > alignment.merit else (alignment, [other])
+    best, *others = sorted([alignment, *_moved(alignment, frame, [reversal(alignment)])], key=lambda one: -one.merit)
+    return best, others
 
 
 def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignment, tuple[np.ndarray, ...]]:
@@ -97,8 +104,7 @@ def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignmen
         moves = [repeat.warp for repeat in alignment.patch.repeats if repeat.agreement > least]
         if _is_partly_seen(alignment):
             moves.append(reversal(alignment))
-        moved = (realign(alignment, frame, FROM_NEARBY, move) for move in moves)
-        others = [other for other in (*moved, *passed) if other and not other.coincides(alignment)]
+        others = _moved(alignment, frame, moves) + [other for other in passed if not other.coincides(alignment)]
         best = max(others, key=lambda other: other.merit, default=None)
         if best is None or best.merit < alignment.merit + _TIE / 3 or (best.pose is not None and ties(best, alignment)):
             break
