@@ -77,7 +77,7 @@ def _density(counts: np.ndarray, is_grey: bool) -> np.ndarray:
     taps = gaussian(0.7, 1)
     other = _ONE if is_grey else taps
     smooth = correlate(counts.reshape(_BINS), taps, other).reshape(-1, _BINS[2])  # lightness and warmth
-    return cv2.GaussianBlur(smooth, (1 if is_grey else 3, 1), 0.7).ravel() / (total(counts) + 1e-9)
+    return correlate(smooth, other, _ONE).ravel() / (total(counts) + 1e-9)
 
 
 def own_colours(structure: Structure, matched: np.ndarray, inside: np.ndarray, around: np.ndarray) -> np.ndarray:
