@@ -88,7 +88,7 @@ class Alignment:
 
     def sources(self, shape: tuple[int, ...], margin: int = 0) -> np.ndarray:
         """(rows, columns, 2) float32: the frame's point for each pixel of a picture of the patch and a margin."""
-        warp = self.warp @ np.linalg.inv(whole(shape)) @ shift(-margin, -margin)
+        warp = self.warp.dot(cv2.invert(whole(shape))[1]).dot(shift(-margin, -margin))
         grid = pixel_grid((shape[0] + 2 * margin, shape[1] + 2 * margin))
         if self.pose is None:
             return cv2.perspectiveTransform(grid, warp)

@@ -11,7 +11,7 @@ from mitd_ros.recognition.lookalikes import Lookalike
 from mitd_ros.recognition.model import Patch
 from mitd_ros.vision.alignment.template import CELL
 from mitd_ros.vision.difference import occlusion
-from mitd_ros.vision.difference.blocks import BLOCK, INNER, MARGIN, blur, enlarge, mean, reduce
+from mitd_ros.vision.difference.blocks import BLOCK, INNER, MARGIN, blur, mean, reduce
 from mitd_ros.vision.difference.chroma import Chroma, compare_chroma, tint_of
 from mitd_ros.vision.difference.contest import Contest, contest
 from mitd_ros.vision.difference.displacement import displaced
@@ -61,8 +61,7 @@ class Comparison:
         self.alignment, self.frame, self.level = alignment, frame, _level_to_compare(alignment)
         rows, columns = self.level.shape
         self._sources = alignment.sources((rows // 2, columns // 2), MARGIN // 2)
-        sources = enlarge(self._sources, (rows + 2 * MARGIN, columns + 2 * MARGIN))
-        grey, in_view = frame.sample_grey(sources, (abs(area(alignment.corners)) / self.level.size) ** 0.5)
+        grey, in_view = frame.sample_grey(self._sources, (abs(area(alignment.corners)) / self.level.size) ** 0.5, 2)
         self.around = grey.astype(np.float32)
         """The frame under the template and a margin."""
         self.structure = compare_structure(self.level, self.around, in_view[INNER])

@@ -71,11 +71,16 @@ class UndistortedFrame:
             return gaussian_pyramid(self.lens.crop(to_grey(self.image), 0, 0, self.shape[1], self.shape[0]))
         return gaussian_pyramid(self.image)
 
-    def sample_grey(self, sources: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
-        """The values at (rows, columns, 2) points that lie about `step` pixels apart; and 1 where they are in view."""
+    def sample_grey(self, sources: np.ndarray, step: float, zoom: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """The values at (rows, columns, 2) points that lie about `step` pixels apart; and 1 where they are in view.
+
+        With a `zoom`, the points are first interpolated to so many times the rows and columns.
+        """
         octave = min(math.ceil(math.log(max(step**2 / _ALIASING, 1), 4)), len(self.pyramid.levels) - 1)
-        in_view = cv2.inRange(sources, np.zeros(2), np.array(self.shape[::-1]) - 1.0).astype(bool).view(np.uint8)
-        return remapped(self.pyramid.level(octave), sources * 0.5**octave), in_view
+        x, y = (cv2.resize(sources[..., axis] * 0.5**octave, None, fx=zoom, fy=zoom) for axis in (0, 1))
+        bottom, right = ((length - 1) * 0.5**octave for length in self.shape)
+        in_view = ((x >= 0) & (x <= right) & (y >= 0) & (y <= bottom)).view(np.uint8)
+        return cv2.remap(self.pyramid.level(octave), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), in_view
 
     def sample_colour(self, sources: np.ndarray) -> np.ndarray | None:
         """The same in BGR; None from a mono camera."""

@@ -1,5 +1,6 @@
 """Where the frame has other colours than the template, once white balance and saturation are taken out."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -7,6 +8,7 @@ import numpy as np
 
 from mitd_ros.vision.difference.blocks import blur, mean, total
 from mitd_ros.vision.difference.kernels import moments
+from mitd_ros.vision.simd.jit import kernel
 
 _BLACK = 30.0  # grey levels added before the logarithm, since dark pixels have no reliable colour
 _OPPONENTS = np.array([[-0.707, 0, 0.707], [-0.408, 0.816, -0.408]], np.float32)
@@ -50,9 +52,9 @@ def tolerance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return _TOLERANCE[0] + _TOLERANCE[1] * np.maximum(first, second)
 
 
-def _fit_cast(own: np.ndarray, seen: np.ndarray, lit: np.ndarray, weights: np.ndarray) -> tuple[float, complex]:
-    """Least squares for seen = saturation * own + cast * lit."""
-    sums = (moments([own.real, own.imag, seen.real, seen.imag, lit], weights) / total(weights)).tolist()
+def _fit_cast(maps: np.ndarray, weights: np.ndarray) -> tuple[float, complex]:
+    """Least squares for seen = saturation * own + cast * lit. The maps are the axes of own and of seen, and lit."""
+    sums = (moments(maps, weights) / total(weights)).tolist()
     *with_lit, lit_lit = sums[4]
     axes = [(with_lit[axis], with_lit[2 + axis], lit_lit + prior) for axis, prior in enumerate(_CAST_PRIOR)]
     shared = sums[0][2] + sums[1][3] - sum(own_lit * seen_lit / lit for own_lit, seen_lit, lit in axes)
@@ -66,18 +68,29 @@ def _within(value: float, bounds: tuple[float, float]) -> float:
     return min(max(value, bounds[0]), bounds[1])
 
 
+@kernel
+def _distances(maps: np.ndarray, saturation: float, warmth: float, tint: float, out: np.ndarray) -> None:
+    """`Chroma.distance` and `hue`, from the maps of `_fit_cast`."""
+    for at in range(maps.shape[1]):
+        own_x, own_y = saturation * maps[0, at], saturation * maps[1, at]
+        seen_x, seen_y = maps[2, at] - warmth * maps[4, at], maps[3, at] - tint * maps[4, at]
+        own, seen = math.sqrt(own_x * own_x + own_y * own_y), math.sqrt(seen_x * seen_x + seen_y * seen_y)
+        squared = (seen_x - own_x) * (seen_x - own_x) + (seen_y - own_y) * (seen_y - own_y)
+        unit = _TOLERANCE[0] + _TOLERANCE[1] * max(own, seen)
+        out[0, at] = math.sqrt(squared) / unit
+        out[1, at] = math.sqrt(max(squared - (own - seen) * (own - seen), 0.0)) / unit
+
+
 def compare_chroma(template: np.ndarray, frame: np.ndarray, weights: np.ndarray) -> Chroma:
     """Both are BGR maps of blocks. The cast is fitted where `weights` say that they show the same thing."""
     template, frame = blur(template, _TEMPLATE_BLUR), blur(frame, 0.5)
     levels = [cv2.transform(image, _LEVEL) for image in (template, frame)]
     exposure = _within(mean(levels[0], weights) / (mean(levels[1], weights) + 1e-6), (0.5, 4))
     own, seen, lit = log_chroma(template), log_chroma(frame * exposure), levels[1] / (levels[1] + _BLACK / exposure)
-    distance = np.zeros_like(weights)
-    for _ in range(2):
-        saturation, cast = _fit_cast(own, seen, lit, weights / (1 + 2 * distance**2))
-        expected, balanced = own * _within(saturation, _SATURATION), seen - cast * lit
-        strengths = np.abs(expected), np.abs(balanced)
-        unit = tolerance(*strengths)
-        distance = np.abs(balanced - expected) / unit
-    hue = np.sqrt(np.maximum(distance**2 - ((strengths[0] - strengths[1]) / unit) ** 2, 0))
+    maps = np.array([own.real, own.imag, seen.real, seen.imag, lit]).reshape(5, -1)
+    distances = np.zeros((2, *weights.shape), np.float32)
+    distance, hue = distances
+    for is_refit in (False, True):
+        saturation, cast = _fit_cast(maps, weights / (0.5 + distance * distance) if is_refit else weights)
+        _distances(maps, _within(saturation, _SATURATION), cast.real, cast.imag, distances.reshape(2, -1))
     return Chroma(own, seen, lit, cast, saturation, distance, hue)

@@ -3,10 +3,12 @@
 The pictures are so small that a call of OpenCV or NumPy takes longer to start than to run.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mitd_ros.vision.simd.jit import kernel, step
-from mitd_ros.vision.simd.lanes import WIDTH, load, spread, store
+from mitd_ros.vision.simd.lanes import WIDTH, load, maximum, minimum, spread, store
 
 _Index = np.uint64  # never counts from the end, which lets a loop be vectorised
 
@@ -61,19 +63,36 @@ def correlate(image: np.ndarray, across: np.ndarray, down: np.ndarray) -> np.nda
     return _correlate(image.reshape(len(image), -1), image.shape[2], across, down).reshape(image.shape)
 
 
+@step
+def lanes_at(start: int, values: np.ndarray) -> int:
+    """Where lanes are taken in a loop over a map. The last ones overlap, as a map has at least sixteen blocks."""
+    return min(start, values.size - WIDTH)
+
+
+@step
+def risen(values: Any, bounds: tuple[float, float]) -> Any:
+    """`rise`, of lanes."""
+    return minimum(maximum((values - bounds[0]) * (1 / (bounds[1] - bounds[0])), 0), 1)
+
+
 @kernel
-def _rise(values: np.ndarray, low: float, high: float) -> None:
-    start, slope = np.float32(low), np.float32(1 / (high - low))
-    for at in range(len(values)):
-        value = (values[at] - start) * slope
-        values[at] = np.float32(1) if value > 1 else value if value > 0 else np.float32(0)
+def _rise(values: np.ndarray, low: float, high: float, out: np.ndarray) -> None:
+    for start in range(0, out.size, WIDTH):
+        at = lanes_at(start, out)
+        store(out, at, risen(load(values, at), (low, high)))
 
 
 def rise(values: np.ndarray, low: float, high: float) -> np.ndarray:
-    """A soft threshold: 0 up to `low`, 1 from `high`."""
-    result = values.astype(np.float32, "C")
-    _rise(result.ravel(), float(low), float(high))
-    return result
+    """A soft threshold on a map: 0 up to `low`, 1 from `high`."""
+    out = np.empty(values.shape, np.float32)
+    _rise(np.ascontiguousarray(values, np.float32), float(low), float(high), out)
+    return out
+
+
+@step
+def block_mean(line: np.ndarray, at: int) -> float:
+    """From the sums down four rows."""
+    return (line[_Index(at)] + line[_Index(at + 1)] + line[_Index(at + 2)] + line[_Index(at + 3)]) * np.float32(1 / 16)
 
 
 @kernel
@@ -84,9 +103,9 @@ def _mean_products(first: np.ndarray, second: np.ndarray, line: np.ndarray, mean
             x, column = min(start, width - WIDTH), spread(0)
             for at in range(4 * row * width + x, 4 * (row + 1) * width, width):
                 column += load(first, at) * load(second, at)
-            store(line, x, column * (1 / 16))
+            store(line, x, column)
         for x in range(width // 4):
-            means[row, x] = line[4 * x] + line[4 * x + 1] + line[4 * x + 2] + line[4 * x + 3]
+            means[row, x] = block_mean(line, 4 * x)
 
 
 def mean_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -107,8 +126,10 @@ def _moments(rows: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
             sums[first, second] = sums[second, first] = total
 
 
-def moments(maps: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
+def moments(maps: np.ndarray | list[np.ndarray], weights: np.ndarray) -> np.ndarray:
     """(n, n): the weighted sums of the products of n maps, as a fit by least squares needs them."""
     sums = np.empty((len(maps), len(maps)))
-    _moments(np.array(maps, np.float32).reshape(len(maps), -1), np.asarray(weights, np.float32).ravel(), sums)
+    _moments(
+        np.ascontiguousarray(maps, np.float32).reshape(len(maps), -1), np.asarray(weights, np.float32).ravel(), sums
+    )
     return sums

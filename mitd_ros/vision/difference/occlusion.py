@@ -41,13 +41,25 @@ class Outline(NamedTuple):
     where_matched: float
 
 
-def _between(matched: np.ndarray) -> np.ndarray:
-    return np.minimum(np.maximum.accumulate(matched), np.maximum.accumulate(matched[::-1])[::-1])
+@kernel
+def _between(matched: np.ndarray, out: np.ndarray) -> None:
+    """The lesser of the largest values above and below."""
+    for column in range(matched.shape[1]):
+        most = np.float32(0)
+        for row in range(len(matched)):
+            out[row, column] = most = max(most, matched[row, column])
+        most = np.float32(0)
+        for row in range(len(matched) - 1, -1, -1):
+            most = max(most, matched[row, column])
+            out[row, column] = min(most, out[row, column])
 
 
 def enclosure(structure: Structure) -> Occlusion:
     matched = rise(blur(structure.inliers, 1), *_MATCHED)
-    down, across = _between(matched), _between(matched.T).T
+    down, across = np.empty_like(matched), np.empty(matched.shape[::-1], np.float32)
+    _between(matched, down)
+    _between(matched.T.copy(), across)
+    across = across.T.copy()
     return Occlusion(matched, np.maximum(down, across), np.minimum(down, across))
 
 
@@ -106,9 +118,9 @@ def _sides(image: np.ndarray, first: int, last: int, inset: int = 0) -> np.ndarr
 
 def outline_edges(structure: Structure, around: np.ndarray) -> Outline:
     """`around` is the grey frame with its margin."""
-    mismatch = _sides(blur(structure.mismatch, 1.2) / (blur(structure.valid, 1.2) + 0.05), 0, 2)[1]
+    mismatch = _sides(blur(structure.mismatch, 1.2) / (blur(structure.valid, 1.2) + 0.05), 1, 2)
     strip = _sides(around, MARGIN - 8, MARGIN + 8, MARGIN)
     steps = np.abs(correlate(strip, _ALONG, _STEP)[1:-1, BLOCK // 2 :: BLOCK])
-    is_edge = rise(steps[5:9].max(0) / (np.maximum(steps[:3], steps[11:]).max(0) + 3), *_EDGE_LEAD)
+    is_edge = rise(steps[5:9].max(0, keepdims=True) / (np.maximum(steps[:3], steps[11:]).max(0) + 3), *_EDGE_LEAD)
     differs = rise(mismatch, 0.3, 0.7)
     return Outline(*(dot(is_edge, part) / (total(part) + 3) for part in (differs, 1 - differs)))

@@ -7,7 +7,9 @@ import numpy as np
 
 from mitd_ros.vision.difference.blocks import INNER, blur, mean, pool, reduce, total
 from mitd_ros.vision.difference.imaging import Imaging, contrast_gain, detail_of, fit_imaging, inlier_weights
-from mitd_ros.vision.difference.kernels import correlate, rise
+from mitd_ros.vision.difference.kernels import correlate, lanes_at, rise
+from mitd_ros.vision.simd.jit import kernel
+from mitd_ros.vision.simd.lanes import WIDTH, load, maximum, minimum, store
 
 _FAINT = 0.15  # of the matched contrast; less notices fainter print, and reflections
 _SENSOR_NOISE = 2.0  # grey levels
@@ -65,11 +67,20 @@ def presence_of(energy: np.ndarray, floor: np.ndarray) -> np.ndarray:
     return energy / (energy + 2 * floor)
 
 
+@kernel
+def _residual(model: np.ndarray, seen: np.ndarray, shared: np.ndarray, floor: np.ndarray, out: np.ndarray) -> None:
+    for start in range(0, out.size, WIDTH):
+        at = lanes_at(start, out)
+        gain = minimum(maximum(load(shared, at) / (load(model, at) + 1e-3), _LOCAL_GAIN[0]), _LOCAL_GAIN[1])
+        energy = load(seen, at) + gain * gain * load(model, at)
+        store(out, at, minimum(maximum(energy - 2 * gain * load(shared, at), 0) / (energy + 2 * load(floor, at)), 1.3))
+
+
 def residual_between(model: np.ndarray, seen: np.ndarray, shared: np.ndarray, floor: np.ndarray) -> np.ndarray:
     """From energies: the squared difference of two details over their sum. 0 is the same, and 1 unrelated."""
-    gain = np.minimum(np.maximum(shared / (model + 1e-3), _LOCAL_GAIN[0]), _LOCAL_GAIN[1])
-    energy = seen + gain * gain * model
-    return np.minimum(np.maximum(energy - 2 * gain * shared, 0) / (energy + 2 * floor), 1.3)
+    residual = np.empty_like(model)
+    _residual(model, seen, shared, floor, residual)
+    return residual
 
 
 def compare_structure(level: np.ndarray, around: np.ndarray, in_view: np.ndarray) -> Structure:

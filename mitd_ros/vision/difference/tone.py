@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 
 from mitd_ros.vision.difference.blocks import blur, enlarge, mean, pool, reduce, smooth_field
-from mitd_ros.vision.difference.kernels import moments, rise
+from mitd_ros.vision.difference.kernels import lanes_at, moments, risen
 from mitd_ros.vision.difference.structure import Structure
+from mitd_ros.vision.simd.jit import kernel
+from mitd_ros.vision.simd.lanes import WIDTH, load, maximum, minimum, store
 
 _LIGHT_REACH = 0.2  # of the size; less takes a hand for a shadow
 _WINDOW = np.ones((9, 9), np.uint8)  # wider than a stroke of ink
@@ -36,6 +38,21 @@ def _contrast(image: np.ndarray, mask: np.ndarray) -> float:
     return math.sqrt(max(squares * count - summed**2, 0)) / max(count, 1)
 
 
+@kernel
+def _judge_tones(means: np.ndarray, lights: np.ndarray, darks: np.ndarray, unit: np.ndarray, out: np.ndarray) -> None:
+    """From three differences of grey levels to `Tone.mean`, `ground`, `inks` and `glare`."""
+    for start in range(0, unit.size, WIDTH):
+        at = lanes_at(start, unit)
+        scale = 1 / load(unit, at)
+        tone, light, dark = load(means, at) * scale, load(lights, at) * scale, load(darks, at) * scale
+        glare = risen(tone, _GLARE_TONE) * risen(dark, _GLARE_DARKS) * risen(light, _GLARE_LIGHTS)
+        light, dark = maximum(light, 0 - light), maximum(dark, 0 - dark)
+        store(out, at, tone)
+        store(out, at + unit.size, minimum(light, dark))
+        store(out, at + 2 * unit.size, maximum(light, dark))
+        store(out, at + 3 * unit.size, glare)
+
+
 def compare_tone(structure: Structure, frame: np.ndarray) -> Tone:
     template, weights = structure.template, structure.inliers
     own, seen = pool(template), pool(frame)
@@ -44,9 +61,8 @@ def compare_tone(structure: Structure, frame: np.ndarray) -> Tone:
     light = np.exp(smooth_field(np.log((seen + 3) / np.maximum(own + veil + 3, 3)), weights, _LIGHT_REACH))
     relit = frame / enlarge(light, frame.shape) - veil
     unit = 0.7 * (_contrast(template, structure.mask) + 8) + 0.2 * own
-    lights = reduce(cv2.dilate(relit, _WINDOW) - cv2.dilate(template, _WINDOW)) / unit
-    darks = reduce(cv2.erode(relit, _WINDOW) - cv2.erode(template, _WINDOW)) / unit
-    means = (seen / light - veil - own) / unit
-    glare = rise(means, *_GLARE_TONE) * rise(darks, *_GLARE_DARKS) * rise(lights, *_GLARE_LIGHTS)
-    lights, darks = np.abs(lights), np.abs(darks)
-    return Tone(seen, means, np.minimum(lights, darks), np.maximum(lights, darks), blur(glare, 0.8))
+    lights = reduce(cv2.dilate(relit, _WINDOW) - cv2.dilate(template, _WINDOW))
+    darks = reduce(cv2.erode(relit, _WINDOW) - cv2.erode(template, _WINDOW))
+    maps = np.empty((4, *unit.shape), np.float32)
+    _judge_tones(seen / light - veil - own, lights, darks, unit, maps)
+    return Tone(seen, maps[0], maps[1], maps[2], blur(maps[3], 0.8))
