@@ -86,8 +86,9 @@ def reversal(alignment: Alignment) -> np.ndarray:
     depths = key.depth / (1 + alignment.parallaxes[CELL // 2 :: CELL, CELL // 2 :: CELL].reshape(-1, 1) / PARALLAX_UNIT)
     points = np.column_stack([units * key.rays[:2] + key.rays[2:], np.ones(len(units))]) * depths
     points = (points - key.pose[:3, 3]) @ key.pose[:3, :3]
-    middle = np.average(points, 0, weights.ravel())
-    normal = np.linalg.eigh(np.cov(points.T, aweights=weights.ravel(), ddof=0))[1][:, 0]
+    shares = weights.ravel() / weights.sum()
+    middle = shares @ points
+    normal = np.linalg.eigh((points - middle).T * shares @ (points - middle))[1][:, 0]
     ray = middle + pose[:3, 3] @ pose[:3, :3]
     mirrors = [np.eye(3) - 2 * np.outer(axis, axis) / (axis @ axis) for axis in (ray, normal)]
     move = np.eye(4)

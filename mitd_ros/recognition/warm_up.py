@@ -17,6 +17,7 @@ from mitd_ros.recognition.stopwatch import Stopwatch
 from mitd_ros.settings import Settings
 from mitd_ros.vision.alignment.relief import FLAT, Relief, lift
 from mitd_ros.vision.alignment.template import make_template
+from mitd_ros.vision.difference.chroma import compare_chroma
 from mitd_ros.vision.features.sift import Sift, in_template
 from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.geometry.homography import outline, whole
@@ -47,7 +48,9 @@ def _align() -> None:
     model, frame = _scene()
     alignment = align(model.patches[0], frame.pyramid, whole(frame.shape), FROM_NEARBY)[0]
     assert alignment is not None
-    Comparison(alignment, frame)
+    weights = Comparison(alignment, frame).own_colours + 1
+    colours = np.zeros((*weights.shape, 3), np.uint8)
+    compare_chroma(colours, colours, weights)
 
 
 def _locate() -> None:

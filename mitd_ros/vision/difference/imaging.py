@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mitd_ros.vision.difference.blocks import BLOCK, blur, enlarge, pool, smooth_field
-from mitd_ros.vision.difference.kernels import block_mean, lanes_at, moments, rise, risen
+from mitd_ros.vision.difference.kernels import block_mean, correlate, lanes_at, moments, rise, risen
 from mitd_ros.vision.simd.jit import kernel
 from mitd_ros.vision.simd.lanes import WIDTH, load, root, spread, store
 
@@ -16,6 +16,7 @@ _LIGHT_REACH, _BEND_REACH = 0.125, 0.1  # of the size; less follows shadows and 
 _MOST_BEND, _BEND_PRIOR = 1.5, 0.004  # pixels, and the weight that holds a plain region still
 _FAINT = 30  # energy below which a block has less say
 _BLUR_BOUNDS = ((-1.5, 2), (-1, 1.5), (-1.5, 1.5), (-1.5, 1.5))
+_SLOPE, _CURVE, _SAME = np.array([[-(0.35**0.5), 0, 0.35**0.5], [0.7, 0, 0.7], [0, 1, 0]], np.float32)
 _XX, _XY, _YY, _X, _Y = range(5)  # the sums of a Lucas-Kanade step
 
 
@@ -46,29 +47,11 @@ def contrast_gain(
     return np.exp(smooth_field(0.5 * np.log((second + 1) / (first + 1)), weights, reach))
 
 
-@kernel
-def _second_differences(image: np.ndarray, out: np.ndarray) -> None:
-    """Along the axes and along the diagonals. They are 0 in the outermost pixels."""
-    (rows, width), size = image.shape, image.size
-    for start in range(width + 1, size - width - 1, WIDTH):
-        at = min(start, size - width - 1 - WIDTH)
-        above, below = at - width, at + width
-        axes = load(image, at - 1) + load(image, at + 1) - load(image, above) - load(image, below)
-        diagonals = load(image, above - 1) + load(image, below + 1) - load(image, above + 1) - load(image, below - 1)
-        store(out, at, axes * 0.7)
-        store(out, size + at, diagonals * 0.35)
-    for part in range(2):
-        for row in range(rows):
-            for column in range(0, width, width - 1 if 0 < row < rows - 1 else 1):
-                out[part, row, column] = 0
-
-
 def _blur_tangents(image: np.ndarray) -> list[np.ndarray]:
     """How an image changes with a little and with more blur, and with blur along the axes and the diagonals."""
-    soft, directed = blur(image, 1), np.empty((2, *image.shape), np.float32)
-    softer = blur(soft, 1.7)
-    _second_differences(soft, directed)
-    return [soft - image, np.subtract(softer, soft, softer), directed[0], directed[1]]
+    soft = blur(image, 1)
+    along_axes = correlate(soft, _CURVE, _SAME) - correlate(soft, _SAME, _CURVE)
+    return [soft - image, blur(soft, 1.7) - soft, along_axes, correlate(soft, _SLOPE, _SLOPE)]
 
 
 def _bent(image: np.ndarray, sources: tuple[np.ndarray, np.ndarray]) -> np.ndarray:

@@ -1,6 +1,7 @@
-"""The few loops that the maps are made with.
+"""The loops that the maps are made with. On pictures so small, OpenCV and NumPy take longer to start than to run.
 
-The pictures are so small that a call of OpenCV or NumPy takes longer to start than to run.
+Kernels here and in the other modules take contiguous float32 arrays. A template has at least two cells a side, so a row
+of its pixels and a map of its blocks both fill the lanes.
 """
 
 from typing import Any
@@ -65,7 +66,7 @@ def correlate(image: np.ndarray, across: np.ndarray, down: np.ndarray) -> np.nda
 
 @step
 def lanes_at(start: int, values: np.ndarray) -> int:
-    """Where lanes are taken in a loop over a map. The last ones overlap, as a map has at least sixteen blocks."""
+    """Where lanes are taken in a loop over a map. The last ones overlap those before."""
     return min(start, values.size - WIDTH)
 
 
@@ -129,7 +130,6 @@ def _moments(rows: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
 def moments(maps: np.ndarray | list[np.ndarray], weights: np.ndarray) -> np.ndarray:
     """(n, n): the weighted sums of the products of n maps, as a fit by least squares needs them."""
     sums = np.empty((len(maps), len(maps)))
-    _moments(
-        np.ascontiguousarray(maps, np.float32).reshape(len(maps), -1), np.asarray(weights, np.float32).ravel(), sums
-    )
+    rows = np.ascontiguousarray(maps, np.float32).reshape(len(maps), -1)
+    _moments(rows, np.asarray(weights, np.float32).ravel(), sums)
     return sums
