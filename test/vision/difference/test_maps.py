@@ -48,7 +48,7 @@ def test_other_print_within_is_told_from_print_that_has_moved(is_moved):
     assert structure.mismatch[11:13, 9:11].min() > 0.8
     assert structure.mismatch[:6].max() == 0
     assert enclosure(structure).enclosed[11:13, 9:11].min() == 1
-    assert displaced(structure, reduce(around, 2))[11:13, 9:11].mean() == pytest.approx(is_moved, abs=0.3)
+    assert displaced(structure, reduce(around, 2))[11:13, 9:11].mean() == pytest.approx(float(is_moved), abs=0.3)
 
 
 def test_glare_is_where_the_dark_tones_are_lighter_too():
