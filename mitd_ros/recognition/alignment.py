@@ -25,6 +25,7 @@ _SIGNIFICANCE = 0.03  # what a unit of it is worth in agreement
 _NO_ROOM, _RANGE_DOUBT = 0.8, 0.4  # of a solid's thickness; and what a difference of range counts beside one across
 FROM_NEARBY = AlignmentSchedule(100, min_agreement=(0.1, 0.1, 0.09))
 """For a start that is known to be close, and so is pursued even if most of the patch is hidden."""
+_AS_WELL = 0.03  # of agreement
 _SAME_OUTLINE = 0.06  # of a patch's size
 _HIDDEN_ZNCC, _LITTLE = 0.3, 0.05  # a patch is whole if no more than this share of its bold cells is below that
 
@@ -132,15 +133,20 @@ def align(
     schedule: AlignmentSchedule,
     origin: tuple[int, int] = (0, 0),
     relief: Relief = FLAT,
+    like: Alignment | None = None,
 ) -> tuple[Alignment | None, int]:
     """The alignment, or None if MITD gave up; and the number of cells that were compared.
 
     `pixels` may be a crop of the frame that begins at `origin`. `start` is then a warp onto the crop.
+    If it agrees just as well as the earlier alignment `like`, it takes over that one's cells and similarity.
     """
     warp = start / start.item(8)
     descent = align_coarse_to_fine(patch.template, pixels, warp, schedule, relief)
     if not descent.converged:
         return None, descent.work
-    cells, similarity = measure_similarity(patch.template, descent.level, pixels, warp, relief)
+    if like and like.descent.level == descent.level and abs(like.descent.agreement - descent.agreement) < _AS_WELL:
+        cells, similarity = like.cells, like.similarity
+    else:
+        cells, similarity = measure_similarity(patch.template, descent.level, pixels, warp, relief)
     warp = shift(*origin).dot(warp) if any(origin) else warp
     return Alignment(patch, warp, descent, cells, similarity), descent.work + 2 * cells.zncc.size

@@ -20,6 +20,7 @@ GOOD_AGREEMENT = 0.8
 _CELLS, _POSE_CELLS = 170, 330  # the finest levels that are used: enough for a steady outline, and for a pose
 _MIN_AGREEMENT = (0.1, 0.1, 0.08)
 _SETTLED, _PASSABLE = 0.85, 0.5  # of a track's usual agreement: what ends the first two tries, and the later ones
+_BEYOND_CHANCE = 0.5  # the agreement from which a verdict holds for later alignments that agree as well
 _BETTER = 0.01  # of agreement, by which a later try must win
 _TIGHT, _WIDE = 0.04, 0.3  # margins of a crop, in sizes of the patch; wider costs time and allows for more surprise
 _REACH = 0.15  # sizes by which the last tries start aside
@@ -50,19 +51,17 @@ def _crop(
 
 
 def _flat_tries(
-    patch: Patch, frame: UndistortedFrame, expected: np.ndarray, last: np.ndarray
+    patch: Patch, frame: UndistortedFrame, expected: np.ndarray, last: np.ndarray, like: Alignment | None
 ) -> Iterator[Alignment | None]:
     """The first crop is tight, since the first try seldom fails."""
     cells = _POSE_CELLS if frame.lens and patch.placement else _CELLS
     if crop := _crop(frame, expected, _TIGHT, 24):
-        pixels, origin = crop
-        yield align(patch, pixels, warp_onto(expected, *origin), AlignmentSchedule(56, cells, _MIN_AGREEMENT), origin)[
-            0
-        ]
+        (pixels, origin), schedule = crop, AlignmentSchedule(56, cells, _MIN_AGREEMENT)
+        yield align(patch, pixels, warp_onto(expected, *origin), schedule, origin, like=like)[0]
     if crop := _crop(frame, np.concatenate([expected, last]), _WIDE, 8):
         (pixels, origin), reach = crop, _REACH * abs(area(expected)) ** 0.5
         for warp in _other_starts(warp_onto(expected, *origin), warp_onto(last, *origin), reach):
-            yield align(patch, pixels, warp, AlignmentSchedule(14, cells, _MIN_AGREEMENT), origin)[0]
+            yield align(patch, pixels, warp, AlignmentSchedule(14, cells, _MIN_AGREEMENT), origin, like=like)[0]
 
 
 def _solid_tries(
@@ -92,16 +91,24 @@ def follow(
     usual: float,
     verifier: Verifier,
     prior: Prior = TRACKED,
+    judged: Candidate | None = None,
 ) -> Candidate | None:
     """The patch near the `expected` corners, or its solid near the `expected` pose, if the verifier accepts it there.
 
     An alignment that agrees less than is `usual` for the track is tried again from a coarser level, from where it was
-    `last`, and from four places around; the best is kept.
+    `last`, and from four places around; the best is kept. A flat one that agrees just as well as the one that was
+    `judged` in an earlier frame keeps its evidence and its verdict.
     """
-    best, agreement = None, -1.0
-    for number, alignment in enumerate((_solid_tries if patch.keyframe else _flat_tries)(patch, frame, expected, last)):
+    best, agreement, like = None, -1.0, None
+    if judged and judged.alignment.descent.agreement > _BEYOND_CHANCE and judged.verdict.score >= verifier.min_score:
+        like = judged.alignment
+    where = patch, frame, expected, last
+    for number, alignment in enumerate(_solid_tries(*where) if patch.keyframe else _flat_tries(*where, like)):
         if alignment and alignment.descent.agreement > agreement + _BETTER:
-            candidate = check_presence(alignment, verifier, prior)
+            if judged and alignment.cells is judged.alignment.cells:
+                candidate = Candidate(alignment, judged.inliers, judged.evidence, judged.verdict)
+            else:
+                candidate = check_presence(alignment, verifier, prior)
             if candidate.is_accepted:
                 best, agreement = candidate, alignment.descent.agreement
         if agreement >= usual * (_SETTLED if number < 2 else _PASSABLE):

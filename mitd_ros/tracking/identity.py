@@ -28,6 +28,8 @@ class Identity:
     repeats: tuple[np.ndarray, ...] = ()
     is_certain: bool = False
     """Whether it has been seen whole and near, and held ever since."""
+    present: Candidate | None = None
+    """The last one since then whose presence was measured."""
 
     @property
     def prior(self) -> Prior:
@@ -48,5 +50,7 @@ class Identity:
 
     def lent_to(self, followed: Candidate) -> Candidate:
         """A followed candidate with what was last found of its identity."""
+        if not (self.present and self.present.evidence is followed.evidence):
+            self.present = followed
         verdict = Verdict(min(followed.verdict.score, self.chance), None, self.chance)
         return Candidate(followed.alignment, followed.inliers, followed.evidence, verdict, repeats=self.repeats)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from mitd_ros.recognition.candidate import Candidate
 from mitd_ros.recognition.catalogue import Catalogue
-from mitd_ros.recognition.frame import SMALLEST
 from mitd_ros.recognition.identification import identify
 from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.model import ObjectModel
@@ -16,9 +15,8 @@ from mitd_ros.recognition.verifier import COASTING, TRACKED
 from mitd_ros.tracking.association import associate
 from mitd_ros.tracking.following import follow, refined
 from mitd_ros.tracking.identity import Identity
+from mitd_ros.tracking.lookout import Lookout
 from mitd_ros.tracking.step import Step
-from mitd_ros.tracking.stillness import Stillness
-from mitd_ros.tracking.tile_scheduler import TileScheduler
 from mitd_ros.tracking.track import Track
 
 _LONG_GAP = 1.0  # seconds between frames after which a held track is not looked for elsewhere, whatever `memory` is
@@ -27,15 +25,13 @@ _LONG_GAP = 1.0  # seconds between frames after which a held track is not looked
 class LibraryTracker:
     def __init__(self, ids: Iterator[int]) -> None:
         self.tracks: list[Track] = []
-        self._ids, self._search, self._scheduler = ids, Search(), TileScheduler()
-        self._stillness = Stillness()
+        self._ids, self._search, self._lookout = ids, Search(), Lookout()
 
     def reset(self) -> None:
-        self.tracks, self._scheduler = [], TileScheduler()
-        self._stillness.forget()
+        self.tracks, self._lookout = [], Lookout()
 
     def update(self, step: Step, catalogue: Catalogue, only: ObjectModel | None = None) -> dict[Track, Instance]:
-        """Search all of a changed frame without tracks, or if one has gone or come; else the tiles that are due."""
+        """Follow the tracks, and search the tiles that are due."""
         self.tracks = [
             track
             for track in self.tracks
@@ -45,16 +41,12 @@ class LibraryTracker:
         ]
         followed = dict(self._follow(step))
         step.watch.lap("follow")
-        is_steady = bool(followed) and set(followed.values()) == {track for track in self.tracks if track.held}
-        if any(track.held for track in self.tracks) or followed or min(step.frame.shape) < SMALLEST:
-            self._stillness.forget()
-        else:
-            is_steady = self._stillness.is_unchanged(step.frame, catalogue, only, step.settings)
-        tiles = self._scheduler.due(step.frame.shape, step.elapsed, step.settings.search_period if is_steady else 0)
+        before = [track for track in self.tracks if track.held]
+        tiles = self._lookout.tiles(step, before, list(followed.values()), catalogue, only)
         found: list[Candidate] = []
         followed = dict(self._identify(followed, catalogue, step))
         step.watch.lap("verify")
-        if tiles and min(step.frame.shape) >= SMALLEST:
+        if tiles:
             step.searched, _ = True, step.frame.pyramid
             step.watch.lap("prepare")
             found = self._search.candidates(
@@ -78,8 +70,9 @@ class LibraryTracker:
     def _follow(self, step: Step) -> Iterator[tuple[Candidate, Track]]:
         for track in self.tracks:
             track.identity.age += step.elapsed
-            prior = TRACKED if track.held else COASTING
-            if found := follow(track.patch, step.frame, *track.starts(step.stamp), track.usual, step.verifier, prior):
+            prior, judged = (TRACKED, track.identity.present) if track.held else (COASTING, None)
+            starts = track.starts(step.stamp)
+            if found := follow(track.patch, step.frame, *starts, track.usual, step.verifier, prior, judged):
                 yield track.identity.lent_to(found), track
 
     def _identify(

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from mitd_ros.vision.simd.jit import step
+from mitd_ros.vision.simd.jit import kernel, step
 from mitd_ros.vision.simd.lanes import WIDTH, floor, gather_pairs, maximum, minimum
+
+_RUN = 32  # pixels. Rows are halved in whole runs, which spares them a slow tail; what spills over is overwritten.
 
 
 class Pyramid(NamedTuple):
@@ -16,13 +18,13 @@ class Pyramid(NamedTuple):
     """(n, 3) int64: each level's start in `pixels`, its width and its height; the finest comes first."""
 
     @staticmethod
-    def empty(sizes: list[tuple[int, int]], dtype: type) -> "Pyramid":
+    def empty(sizes: list[tuple[int, int]], dtype: type, spare: int = WIDTH) -> "Pyramid":
         """Room for levels of these widths and heights."""
         rows, end = [], 0
         for width, height in sizes:
             rows.append((end, width, height))
             end += width * height
-        return Pyramid(np.empty(end + WIDTH, dtype), np.array(rows, np.int64))
+        return Pyramid(np.empty(end + spare, dtype), np.array(rows, np.int64))
 
     def level(self, index: int) -> np.ndarray:
         start, width, height = self.levels[index].tolist()
@@ -41,16 +43,36 @@ def to_grey(image: np.ndarray) -> np.ndarray:
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
 
 
+@kernel
+def _fill_octaves(pixels: np.ndarray, levels: np.ndarray, line: np.ndarray) -> None:
+    """Gives what `cv2.pyrDown` gives, in less than half the time. Unsigned indices let the loops be vectorised."""
+    u = np.uint64
+    for level in range(1, len(levels)):
+        start, width, last = levels[level - 1, 0], levels[level - 1, 1], levels[level - 1, 2] - 1
+        for y in range(levels[level, 2]):
+            a, b, c = u(start + abs(2 * y - 2) * width), u(start + abs(2 * y - 1) * width), u(start + 2 * y * width)
+            d, e = u(start + (last - abs(last - 2 * y - 1)) * width), u(start + (last - abs(last - 2 * y - 2)) * width)
+            for x in range(u((width + _RUN - 1) & -_RUN)):
+                outer, inner = pixels[a + x] + pixels[e + x], pixels[b + x] + pixels[d + x]
+                line[x + u(2)] = outer + u(4) * inner + u(6) * pixels[c + x]
+            line[0], line[1], line[width + 2], line[width + 3] = line[4], line[3], line[width], line[width - 1]
+            row = u(levels[level, 0] + y * levels[level, 1])
+            for x in range(u((levels[level, 1] + _RUN - 1) & -_RUN)):
+                at = x + x
+                outer, inner = line[at] + line[at + u(4)], line[at + u(1)] + line[at + u(3)]
+                pixels[row + x] = np.uint16(outer + u(4) * inner + u(6) * line[at + u(2)] + u(128)) >> u(8)
+
+
 def gaussian_pyramid(image: np.ndarray, least: int = 8) -> Pyramid:
     """Grey octaves of a uint8 grey, BGR or BGRA image of at least 2x2. Pixel x of level l lies at x * 2**l."""
-    pyramid = Pyramid.empty(halvings(image.shape[1], image.shape[0], least), np.uint8)
-    finer = pyramid.level(0)
+    height, width = image.shape[:2]
+    pyramid = Pyramid.empty(halvings(width, height, max(least, 2)), np.uint8, _RUN + WIDTH)
+    finest = np.ndarray((height, width), np.uint8, pyramid.pixels)
     if image.ndim == 2:
-        finer[:] = image
+        finest[:] = image
     else:
-        cv2.cvtColor(image, cv2.COLOR_BGR2GRAY, dst=finer)
-    for index in range(1, len(pyramid.levels)):
-        finer = cv2.pyrDown(finer, dst=pyramid.level(index))
+        cv2.cvtColor(image, cv2.COLOR_BGR2GRAY, finest)
+    _fill_octaves(*pyramid, np.empty(width + 4 * _RUN, np.uint16))
     return pyramid
 
 
