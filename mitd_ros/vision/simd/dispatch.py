@@ -13,10 +13,6 @@ from numba.core.registry import CPUDispatcher
 class _Library(JITCodeLibrary):
     """A function that Python cannot call is only ever copied into its callers, and optimised with them."""
 
-    def _optimize_functions(self, module: Any) -> None:
-        """The passes on the whole module repeat these."""
-        module.data_layout = self._codegen._data_layout
-
     def _optimize_final_module(self) -> None:
         module = self._final_module
         functions = [function for function in module.functions if not function.is_declaration]
