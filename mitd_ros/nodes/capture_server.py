@@ -20,6 +20,7 @@ from mitd_ros.library.library import Library
 from mitd_ros.limits import MAX_VIEWS
 from mitd_ros.nodes.calibration import Calibration
 from mitd_ros.nodes.feed import Feed, LiveFrame, steady_timer
+from mitd_ros.nodes.lock_code import LockCode
 
 _DEFAULT_DURATION = 30.0
 _MAX_DURATION = 3600.0
@@ -42,16 +43,17 @@ class CaptureServer:
     """`announce(report, result)` puts the report in the result and returns the message."""
 
     def __init__(
-        self, node: Node, values: Mapping[str, Any], library: Library, announce: Callable[[EnrollmentReport, Any], str]
+        self, node: Node, values: Mapping[str, Any], library: Library, lock_code: LockCode, announce: Callable[[EnrollmentReport, Any], str]
     ) -> None:
         self._node, self._values, self._library, self._announce = node, values, library, announce
-        self._busy = False
+        self._lock_code, self._busy = lock_code, False
         self._server = ActionServer(
             node, CaptureAction, "capture", self._execute, cancel_callback=lambda _: CancelResponse.ACCEPT
         )
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:
         result = CaptureAction.Result()
+        await self._lock_code.wait()
         try:
             capture = await self._record(handle, self._check(handle.request))
             if handle.is_cancel_requested:
@@ -114,7 +116,7 @@ class _Recording:
         self.ended = Future(executor=node.executor)
         self._node, self._handle, self._check_lens = node, handle, check_lens
         self._started, self._patience = time.monotonic(), values["stall_timeout"]
-        self._feed = Feed(node, values, self._follow, colour=True)
+        self._feed = Feed(node, values, self._follow, colour=lambda: True)
         self._calibration = Calibration(node, self._feed, values)
         self._timer = steady_timer(node, 0.1, self._supervise)
 

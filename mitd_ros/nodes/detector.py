@@ -3,10 +3,12 @@
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
@@ -17,8 +19,13 @@ from mitd_ros.nodes import calibration, clicks, docking, feed
 from mitd_ros.nodes.diagnostics import Diagnostics
 from mitd_ros.nodes.outputs import HAS_INTERFACES, Outputs
 from mitd_ros.nodes.parameters import LIBRARY, SETTINGS, Option, declare
+from mitd_ros.nodes.recent import Recent
 from mitd_ros.nodes.run import interruptible, spin
 from mitd_ros.nodes.session import Engines, Session
+
+if HAS_INTERFACES:
+    from mitd_interfaces.srv import Lock
+    from mitd_ros.nodes.interfaces import answering
 
 OPTIONS = {
     **LIBRARY,
@@ -48,10 +55,7 @@ class DetectorNode(LifecycleNode):
         self._refuse_impossible_transitions()
         docking.offer_toggle(self, self.values)
         if HAS_INTERFACES:
-            from mitd_interfaces.srv import Lock
-            from mitd_ros.nodes.interfaces import answering
-
-            self.create_service(Lock, "lock", answering(self._lock))
+            self.create_service(Lock, "lock", self._answer_lock, callback_group=MutuallyExclusiveCallbackGroup())
             self.create_service(Trigger, "unlock", answering(self._unlock))
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -71,14 +75,21 @@ class DetectorNode(LifecycleNode):
         self.on_deactivate(state)
         if self._outputs is not None:
             self._outputs.close()
+        if self._engines is not None:
+            self._engines.lock_code.close()
         self._engines = self._outputs = None
         return _SUCCESS
 
     on_shutdown = on_error = on_cleanup
 
+    def destroy_node(self) -> None:
+        if self._engines is not None:
+            self._engines.lock_code.close()
+        super().destroy_node()
+
     def _load(self) -> None:
-        self.get_logger().info("loading the library; the first start after an install compiles for about a minute")
-        self._engines, self._outputs = interruptible(partial(Engines, self.values)), Outputs(self, self.values)
+        self.get_logger().info("loading the library; the first start after an install also compiles")
+        self._engines, self._outputs = interruptible(partial(Engines, self, self.values)), Outputs(self, self.values)
 
     def _start(self) -> None:
         assert self._engines is not None and self._outputs is not None
@@ -115,10 +126,19 @@ class DetectorNode(LifecycleNode):
         if self._outputs is not None and any(parameter.name in docking.OPTIONS for parameter in parameters):
             self._outputs.target_pose.restart()
 
-    def _lock(self, request: Any, response: Any) -> str:
+    async def _answer_lock(self, request: Any, response: Any) -> Any:
+        """Just after an install, a box waits for its code. The frames go on."""
+        earlier: list[Recent] = []
+        if request.box and self._session and self._engines and not self._engines.lock_code.is_ready:
+            with suppress(MitdError):  # such a request is refused at once
+                earlier = self._session.frames_since(request.stamp)
+                await self._engines.lock_code.wait()
+        return answering(partial(self._lock, earlier))(request, response)
+
+    def _lock(self, earlier: list[Recent], request: Any, response: Any) -> str:
         if self._session is None:
             raise MitdError("the detector is not active")
-        return self._session.lock(request)
+        return self._session.lock(request, earlier)
 
     def _unlock(self, request: Any, response: Any) -> str:
         outcome = self._engines.unlock() if self._engines else "was not locked"

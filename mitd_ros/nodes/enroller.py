@@ -13,6 +13,7 @@ from mitd_ros.nodes import calibration, enroll_requests, feed
 from mitd_ros.nodes.capture_server import CaptureServer
 from mitd_ros.nodes.interfaces import answering, report_message
 from mitd_ros.nodes.library_server import LibraryServer
+from mitd_ros.nodes.lock_code import LockCode
 from mitd_ros.nodes.parameters import LIBRARY, declare
 from mitd_ros.nodes.run import interruptible, spin
 from mitd_ros.tracking.tracker import Tracker
@@ -26,7 +27,8 @@ class EnrollerNode(Node):
         self._values = values = declare(self, OPTIONS)
         self._library = Library(values["library"] or None)
         interruptible(partial(Tracker, self._library))  # compiles now, and not during a request
-        self._capture = CaptureServer(self, values, self._library, self._announce)
+        self._lock_code = LockCode(self)
+        self._capture = CaptureServer(self, values, self._library, self._lock_code, self._announce)
         self.create_service(Enroll, "enroll", answering(self._enroll))
         self.create_service(RemoveTarget, "remove_target", answering(self._remove))
         self.create_service(ListTargets, "list_targets", answering(self._list))
@@ -35,6 +37,7 @@ class EnrollerNode(Node):
 
     def destroy_node(self) -> None:
         self._mirrors.close()
+        self._lock_code.close()
         super().destroy_node()
 
     def _enroll(self, request: Any, response: Any) -> str:

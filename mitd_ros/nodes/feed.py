@@ -38,6 +38,8 @@ class LiveFrame(NamedTuple):
     stamp: float
     taken: float
     """`time.perf_counter()` before decoding."""
+    is_in_colour: bool
+    """Whether `image` has all the colour that the message has."""
 
 
 def steady_timer(node: Node, period: float, callback: Callable[[], None]) -> Timer:
@@ -49,7 +51,7 @@ class Feed:
     """Hands the newest frame of `image` to `callback`. A frame that raises `MitdError` is counted and skipped."""
 
     def __init__(
-        self, node: Node, values: Mapping[str, Any], callback: Callable[[LiveFrame], None], *, colour: bool = False
+        self, node: Node, values: Mapping[str, Any], callback: Callable[[LiveFrame], None], *, colour: Callable[[], bool] = lambda: False
     ) -> None:
         topic = node.resolve_topic_name("image")
         self.base = topic.removesuffix(_SUFFIX)
@@ -112,9 +114,9 @@ class Feed:
     def _receive(self, message: ImageMessage) -> None:
         self._heard = taken = time.perf_counter()
         try:
-            image = decode(message, colour=self._colour, depth=self.depth)
+            image = decode(message, colour=(colour := self._colour()), depth=self.depth)
             stamp = seconds(message.header.stamp) or taken  # some drivers leave the stamp at zero
-            self._callback(LiveFrame(message, image, stamp, taken))
+            self._callback(LiveFrame(message, image, stamp, taken, colour))
         except MitdError as error:
             self.malformed += 1
             self._fault, self._faulted = str(error), taken

@@ -7,13 +7,15 @@ from builtin_interfaces.msg import Time
 from mitd_ros.errors import MitdError
 from mitd_ros.nodes.images import ImageMessage, seconds
 
+Recent = tuple[ImageMessage, float]
+"""A frame and the tracker's stamp for it."""
 _FRAMES = 150
 _BYTES = 128 << 20
 
 
 class RecentFrames:
     def __init__(self) -> None:
-        self._frames: deque[tuple[ImageMessage, float]] = deque()
+        self._frames: deque[Recent] = deque()
         self._bytes = 0
 
     def add(self, message: ImageMessage, stamp: float) -> None:
@@ -22,8 +24,11 @@ class RecentFrames:
         while len(self._frames) > _FRAMES or (self._bytes > _BYTES and len(self._frames) > 1):
             self._bytes -= len(self._frames.popleft()[0].data)
 
-    def since(self, stamp: Time) -> list[tuple[ImageMessage, float]]:
-        """The frame with that stamp, or for zero the newest, and all after it, each with the tracker's stamp."""
+    def after(self, stamp: float) -> list[Recent]:
+        return [frame for frame in self._frames if frame[1] > stamp]
+
+    def since(self, stamp: Time) -> list[Recent]:
+        """The frame with that stamp, or for zero the newest, and all after it."""
         frames = list(self._frames)
         if not frames:
             raise MitdError("no frame has been processed yet")

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from builtin_interfaces.msg import Time
@@ -17,26 +17,35 @@ from mitd_ros.nodes.calibration import Calibration
 from mitd_ros.nodes.clicks import Clicks
 from mitd_ros.nodes.feed import Feed, LiveFrame, steady_timer
 from mitd_ros.nodes.images import decode, image_message, seconds
+from mitd_ros.nodes.lock_code import LockCode
 from mitd_ros.nodes.outputs import HAS_INTERFACES, Outputs
 from mitd_ros.nodes.parameters import SETTINGS
-from mitd_ros.nodes.recent import RecentFrames
+from mitd_ros.nodes.recent import Recent, RecentFrames
 from mitd_ros.nodes.run import NO_INTERFACES
 from mitd_ros.nodes.tf_frames import FrameNames
 from mitd_ros.nodes.watcher import LibraryWatcher
 from mitd_ros.recognition.detector import Detector
+from mitd_ros.recognition.frame import InColour
 from mitd_ros.settings import Settings
 from mitd_ros.tracking.tracker import Tracker
+from mitd_ros.vision.image.bit_depth import BitDepth
 
 _CATCH_UP = 30  # frames through which a box is followed from its own to the newest
+
+
+def _in_colour(frame: LiveFrame, depth: BitDepth) -> InColour:
+    """Decodes at most once."""
+    return cache(lambda: frame.image if frame.is_in_colour else decode(frame.message, colour=True, depth=depth))
 
 
 class Engines:
     """A library with both ways of looking for its targets, loaded and compiled."""
 
-    def __init__(self, values: Mapping[str, Any]) -> None:
+    def __init__(self, node: Node, values: Mapping[str, Any]) -> None:
         self.library = Library(values["library"] or None)
         self.detector, self.tracker = Detector(self.library), Tracker(self.library)
         self.apply(values)
+        self.lock_code = LockCode(node)
 
     def apply(self, values: Mapping[str, Any]) -> None:
         self.detector.settings = self.tracker.settings = Settings(**{name: values[name] for name in SETTINGS})
@@ -57,11 +66,11 @@ class Session:
         self._recent = RecentFrames()
         self._frames = FrameNames(values["frame_prefix"] or node.get_fully_qualified_name())
         self._unnamed = False
-        self._feed = Feed(node, values, self._process)
+        self._feed = Feed(node, values, self._process, colour=lambda: engines.tracker.has_box)
         self._calibration = Calibration(node, self._feed, values)
         self._watcher = LibraryWatcher(engines.library, node, values["mirror"])
         self._timer = steady_timer(node, diagnostics.PERIOD, self._summarise)
-        self._clicks = Clicks(node, self._lock_box, self.unlock) if values["click_to_lock"] else None
+        self._clicks = Clicks(node, self._lock_clicked, self.unlock) if values["click_to_lock"] else None
         engines.tracker.reset()
         health.restart()
         topic, folder = self._feed.subscription.topic, engines.library.folder
@@ -74,11 +83,16 @@ class Session:
         if self._clicks:
             self._clicks.close()
 
-    def lock(self, request: Any) -> str:
+    def frames_since(self, stamp: Time) -> list[Recent]:
+        return self._recent.since(stamp)
+
+    def lock(self, request: Any, earlier: Sequence[Recent] = ()) -> str:
+        """`earlier` is what `frames_since` gave when a request for a box came, if that has had to wait."""
         if request.box and len(request.box) != 4:
             raise MitdError(f"a box is x, y, width and height, not {len(request.box)} numbers")
         if request.box:
-            return self._lock_box(request.box, request.name or "box", request.stamp)
+            frames = [*earlier, *self._recent.after(earlier[-1][1])] if earlier else self.frames_since(request.stamp)
+            return self._lock_box(request.box, request.name or "box", frames)
         if not request.name:
             raise MitdError("give the name of a target, or a box")
         tracker, library = self._engines.tracker, self._engines.library
@@ -90,8 +104,13 @@ class Session:
     def unlock(self) -> None:
         self._node.get_logger().info(self._engines.unlock())
 
-    def _lock_box(self, box: Sequence[float], name: str = "box", drawn_in: Time | None = None) -> str:
-        tracker, ((message, _), *later) = self._engines.tracker, self._recent.since(drawn_in or Time())
+    def _lock_clicked(self, box: Sequence[float]) -> None:
+        if not self._engines.lock_code.is_ready:
+            raise MitdError("the box lock is being compiled, as it is once after an install; try again in a moment")
+        self._lock_box(box, "box", self.frames_since(Time()))
+
+    def _lock_box(self, box: Sequence[float], name: str, frames: Sequence[Recent]) -> str:
+        tracker, ((message, _), *later) = self._engines.tracker, frames
         in_colour = partial(decode, colour=True, depth=self._feed.depth)
         image, camera_for = in_colour(message), partial(self._calibration.camera_for, frame_id=message.header.frame_id)
         tracker.lock_box(image, tuple(box), name, camera_for(image))
@@ -111,7 +130,7 @@ class Session:
         decoded, camera = time.perf_counter(), self._calibration.camera_for(frame.image, header.frame_id)
         is_following = self._values["tracking"] or engines.tracker.locked or outputs.target_pose.chosen
         tracker = engines.tracker if is_following else None
-        colour = partial(decode, frame.message, colour=True, depth=self._feed.depth)
+        colour = _in_colour(frame, self._feed.depth)
         if tracker is None:
             detections, timings = engines.detector.detect(frame.image, camera, colour=colour), engines.detector.timings
         else:

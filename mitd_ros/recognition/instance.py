@@ -24,10 +24,10 @@ class Instance:
     @property
     def lead(self) -> Candidate:
         """The one that gives its outline and its pose: the best that is placed on the object, if any is."""
-        return next(
-            (one for one in self.candidates if one.alignment.patch.placement or one.alignment.patch.keyframe),
-            self.candidates[0],
-        )
+        for one in self.candidates:
+            if one.alignment.patch.placement or one.alignment.patch.keyframe:
+                return one
+        return self.candidates[0]
 
     @property
     def model(self) -> ObjectModel:

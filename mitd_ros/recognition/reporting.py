@@ -86,15 +86,16 @@ def report(
     state: Literal["acquired", "held"] | None = None,
 ) -> Detection:
     """Through a distorting lens no homography is exact; the one given takes the four corners to their places."""
-    alignment, lens = instance.lead.alignment, frame.lens
+    lead, lens = instance.lead, frame.lens
+    alignment = lead.alignment
     patch, warp, corners = alignment.patch, alignment.warp, alignment.corners.copy()
     centre, model, bearing, pose = warp[:2, 2].copy(), instance.model, None, None
     if alignment.pose is not None and model.body:
         corners, centre = corners_around(alignment.silhouette[:-1], corners - corners.mean(0)), alignment.silhouette[-1]
         if lens and model.body.accuracy:
-            pose = _solid_pose(instance.lead, alignment.pose, model.body.accuracy)
+            pose = _solid_pose(lead, alignment.pose, model.body.accuracy)
     elif lens and (poses := _object_poses(alignment, lens.k)):
-        pose = _with_other_readings(choose(poses), instance.lead, frame, lens.k)
+        pose = _with_other_readings(choose(poses), lead, frame, lens.k)
     if lens:
         bearing = lens.ray(centre)
         if lens.distorted:
@@ -102,13 +103,13 @@ def report(
             warp = warp_onto(lens.distort(alignment.corners))
     if pose and frame.camera and (position := frame.camera.position).any():
         pose, bearing = _seen_from_aside(pose, position, model.middle)
-    homography, extent = warp @ patch.from_view, model.extent if patch.placement or patch.keyframe else None
+    homography, extent = warp.dot(patch.from_view), model.extent if patch.placement or patch.keyframe else None
     return Detection(
-        name=instance.model.name,
-        score=instance.lead.verdict.score,
+        name=model.name,
+        score=lead.verdict.score,
         distance=alignment.descent.distance,
         view=patch.view,
-        homography=homography / (homography[2, 2] or 1),
+        homography=homography / (homography.item(8) or 1),
         corners=corners,
         centre=centre,
         track_id=track_id,

@@ -4,10 +4,12 @@ import time
 
 from mitd_ros.recognition.detection import STAGES
 
+_NO_TIME = dict.fromkeys(STAGES, 0.0)
+
 
 class Stopwatch:
     def __init__(self) -> None:
-        self.milliseconds = dict.fromkeys(STAGES, 0.0)
+        self.milliseconds = _NO_TIME.copy()
         self._last = time.perf_counter()
 
     def lap(self, stage: str) -> None:

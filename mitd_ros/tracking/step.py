@@ -8,7 +8,7 @@ from mitd_ros.recognition.verifier import Verifier
 from mitd_ros.settings import Settings
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Step:
     frame: UndistortedFrame
     stamp: float

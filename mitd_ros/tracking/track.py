@@ -15,7 +15,7 @@ _COASTING = 1.0  # seconds for which it does
 _SHAPE_GAIN = 0.7  # how far a corner's own speed is believed; a change of shape is noisier than one of place
 _DRIFT_TIME = 0.1  # seconds over which the centre's speed is averaged
 _FORGETTING = 0.1  # a frame's share in a falling usual agreement
-_QUARTERS = np.full(4, 0.25)
+_BLEND = _SHAPE_GAIN * np.eye(4) + (1 - _SHAPE_GAIN) / 4  # of each corner's own move and the mean of all
 
 
 @dataclass(eq=False)
@@ -36,7 +36,7 @@ class Track:
     """Whether another instance of its model has been seen beside it."""
     identity: Identity = field(default_factory=Identity)
     velocity: np.ndarray = field(default_factory=lambda: np.zeros((4, 2)))
-    drift: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    drift: tuple[float, float] = (0.0, 0.0)
     """The centre's velocity over several frames."""
     chooser: PoseChooser = field(default_factory=PoseChooser)
 
@@ -51,7 +51,7 @@ class Track:
         elapsed = stamp - self.stamp
         if self.held and elapsed < _BENDING:
             return self.corners + self.velocity * elapsed
-        return self.corners + self.drift * min(elapsed, _COASTING)
+        return self.corners + np.multiply(self.drift, min(elapsed, _COASTING))
 
     def starts(self, stamp: float) -> tuple[np.ndarray, np.ndarray]:
         """Where it is expected and where it was last, for `follow`: corners, or a solid's poses."""
@@ -66,17 +66,16 @@ class Track:
         else:
             self.motion = None if seen.pose is None else RigidMotion(seen.pose, self.model.middle)
         if seen.patch is not self.patch or not self.held:
-            self.velocity, self.usual = np.tile(self.drift * self.held, (4, 1)), agreement
+            self.velocity, self.usual = np.tile(self.drift, (4, 1)) * self.held, agreement
             self.chooser = self.chooser if seen.patch is self.patch else PoseChooser()
         elif elapsed > 1e-3:  # a repeated stamp says nothing of speed
-            moved = (seen.corners - self.corners) / elapsed
-            mean = _QUARTERS.dot(moved)
-            self.velocity = mean + _SHAPE_GAIN * (moved - mean)
-            self.drift = self.drift + min(1, elapsed / _DRIFT_TIME) * (mean - self.drift)
+            self.velocity = _BLEND.dot(seen.corners - self.corners) / elapsed
+            (xs, ys), (x, y), rate = self.velocity.T.tolist(), self.drift, min(1, elapsed / _DRIFT_TIME)
+            self.drift = x + rate * (sum(xs) / 4 - x), y + rate * (sum(ys) / 4 - y)
         self.usual = max(agreement, self.usual + _FORGETTING * (agreement - self.usual))
         self.patch, self.corners, self.stamp, self.unseen = seen.patch, seen.corners, stamp, 0.0
 
     def restart(self, corners: np.ndarray, stamp: float) -> None:
         """Go on from here at rest, after a break in time or in the camera."""
-        self.corners, self.stamp, self.velocity, self.drift = corners, stamp, np.zeros((4, 2)), np.zeros(2)
+        self.corners, self.stamp, self.velocity, self.drift = corners, stamp, np.zeros((4, 2)), (0.0, 0.0)
         self.motion = self.motion and RigidMotion(self.motion.pose, self.model.middle)

@@ -21,7 +21,8 @@ from mitd_ros.recognition.verifier import Verifier
 from mitd_ros.recognition.warm_up import warm_up
 from mitd_ros.settings import Settings
 from mitd_ros.tracking.library_tracker import LibraryTracker
-from mitd_ros.tracking.lock.box_tracker import BoxTracker, warm_up_lock
+from mitd_ros.tracking.lock.box_tracker import BoxTracker
+from mitd_ros.tracking.lock.warm_up import warm_up_lock
 from mitd_ros.tracking.step import Step
 from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.geometry.homography import region_corners, resizing, transform
@@ -55,12 +56,21 @@ class Tracker:
         self._reported: list[tuple[int, str]] = []
         self._before: tuple[UndistortedFrame, float] | None = None
         warm_up(self.library)
+
+    @staticmethod
+    def prepare_lock() -> None:
+        """Compile or load the box lock's code now. Otherwise the first `lock_box` does."""
         warm_up_lock()
 
     @property
     def ids(self) -> set[int]:
         """Of the tracks that are held, and of the lost ones that may come back."""
         return {self._box.id} if self._box else {track.id for track in self._enrolled.tracks}
+
+    @property
+    def has_box(self) -> bool:
+        """Whether the lock is on a box, which reads every frame in colour."""
+        return self._box is not None
 
     @property
     def is_lock_orphaned(self) -> bool:
@@ -76,7 +86,7 @@ class Tracker:
         self, image: np.ndarray, stamp: float, camera: Camera | None = None, *, colour: InColour | None = None
     ) -> list[Detection]:
         """The targets that this frame confirms, by track id. `stamp` is in seconds; `colour` as for `Detector`."""
-        if not isinstance(stamp, Real) or not math.isfinite(stamp):
+        if not (isinstance(stamp, float) or isinstance(stamp, Real)) or not math.isfinite(stamp):
             raise MitdError(f"the stamp must be a finite number of seconds, not {stamp!r}")
         step = self._advance(Stopwatch(), UndistortedFrame(image, camera, colour), float(stamp))
         detections = self._follow_box(self._box, step) if self._box else self._follow_enrolled(step)
@@ -96,6 +106,7 @@ class Tracker:
         """Follow only what a recent frame shows in a box (x, y, width, height) or within four corners."""
         frame, stamp = UndistortedFrame(image, camera), self._before[1] if self._before else math.inf
         corners = frame.undistort(region_corners(box, frame.image.shape, "the box"))
+        warm_up_lock()
         self._box = BoxTracker(frame, corners, name, next(self._ids), stamp)
         self.locked, self._before = name, (frame, stamp)
         self._enrolled.reset()

@@ -136,6 +136,7 @@ from mitd_ros.vision.simd.jit import event
 from mitd_ros.media.scenes import demo_clip
 library = mitd_ros.Library({str(shelf.folder)!r})
 detector, tracker = mitd_ros.Detector(library), mitd_ros.Tracker(library)
+tracker.prepare_lock()
 with event.install_recorder("numba:compiler_lock") as recorder:
     for frame, _ in zip(demo_clip(), range(12)):
         assert detector.detect(frame.image, frame.camera) and tracker.update(frame.image, frame.stamp, frame.camera)

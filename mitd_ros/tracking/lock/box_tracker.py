@@ -1,8 +1,5 @@
 """Follows what a box in one frame shows, with no enrolment, and learns it on the way."""
 
-from functools import cache
-
-import cv2
 import numpy as np
 
 from mitd_ros.recognition.candidate import Candidate
@@ -11,9 +8,7 @@ from mitd_ros.recognition.detection import Detection
 from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
 from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.reporting import report
-from mitd_ros.recognition.stopwatch import Stopwatch
-from mitd_ros.recognition.verifier import Reason, Verifier, log_odds
-from mitd_ros.settings import Settings
+from mitd_ros.recognition.verifier import Reason, log_odds
 from mitd_ros.tracking.lock.appearance import Appearance, Sighting
 from mitd_ros.tracking.lock.core import Core
 from mitd_ros.tracking.lock.finds import Find, aligned_cue
@@ -23,7 +18,7 @@ from mitd_ros.tracking.lock.neighbours import Neighbours
 from mitd_ros.tracking.lock.recovery import Recovery
 from mitd_ros.tracking.step import Step
 from mitd_ros.vision.geometry.box import Box
-from mitd_ros.vision.geometry.homography import box_corners, transform, warp_onto
+from mitd_ros.vision.geometry.homography import transform, warp_onto
 
 _MOMENTUM = 0.7  # of its speed, with which it is expected to go on; more overshoots where it turns back
 _SPEED_RATE = 0.6  # a frame's share in that speed
@@ -118,19 +113,19 @@ class BoxTracker:
         if is_crowded and abs(self._velocity) * step.elapsed > _STEADY * expected.side:
             seen = seen._replace(box=expected.towards(expected.at(seen.box), _CROWDED_GAIN))
         evidence = self._appearance.cues(seen)
-        if face and not self._first.is_the_object(face, seen, step.frame):
+        if face and not self._first.is_the_object(face, is_whole, seen, step.frame):
             face = None
         if face:
             evidence |= aligned_cue(face)
         elif self._neighbours.explain(seen.box, expected):
             return None
-        return Find(seen, evidence, face) if step.verifier.judge_likeness(evidence).reason is None else None
+        return Find(seen, evidence, face).accepted(step.verifier)
 
     def _face(self, step: Step, find: Find, is_recovered: bool) -> Candidate | None:
         if find.face:
             return find.face
         face = self._first.resume(step, find.seen.box, at_once=is_recovered)
-        return face if face and self._first.is_the_object(face, find.seen, step.frame) else None
+        return face if face and self._first.is_the_object(face, is_sure(face), find.seen, step.frame) else None
 
     def _anchored(self, find: Find, exact: Box | None) -> Find:
         """With its box where the first view puts it, or nearer to where a key view does."""
@@ -164,7 +159,7 @@ class BoxTracker:
         homography = warp_onto(corners) @ self._first.track.patch.from_view
         return Detection(
             name=self.name,
-            score=step.verifier.judge_likeness(find.evidence).score,
+            score=find.score,
             distance=min(max(1 - find.seen.peak, 0), 1),
             view=0,
             homography=homography / (homography[2, 2] or 1),
@@ -173,12 +168,3 @@ class BoxTracker:
             track_id=self.id,
             bearing=lens.ray(lens.undistort(centre[None])[0]) if lens else None,
         )
-
-
-@cache
-def warm_up_lock() -> None:
-    """Compiles or loads every kernel of the lock, so that no live frame waits for that."""
-    noise = np.random.default_rng(0).integers(0, 256, (24, 24), np.uint8)
-    frame = UndistortedFrame(cv2.resize(noise, (96, 96), interpolation=cv2.INTER_CUBIC))
-    step = Step(frame, 0, 1, False, Settings(), Verifier(Settings().min_score), Stopwatch())
-    BoxTracker(frame, box_corners(30, 30, 32, 32), "", 0, 0).update(step)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mitd_ros.recognition.candidate import Candidate
 from mitd_ros.recognition.cues import Evidence
-from mitd_ros.recognition.verifier import Reason, log_odds
+from mitd_ros.recognition.verifier import Reason, Verifier, log_odds
 from mitd_ros.tracking.lock.appearance import Appearance, Sighting
 from mitd_ros.tracking.lock.key_views import KeyView
 from mitd_ros.vision.geometry.box import Box
@@ -26,11 +26,17 @@ class Find(NamedTuple):
     """If it was found by its first view."""
     view: KeyView | None = None
     """If by a key view."""
+    score: float = 0.0
+    """Once it is accepted."""
 
     @property
     def odds(self) -> float:
         """Of an examined place, by its looks alone."""
         return log_odds(Reason.STRANGER, self.evidence | {"expected": 0.0, "aligned": 0.0})
+
+    def accepted(self, verifier: Verifier) -> "Find | None":
+        verdict = verifier.judge_likeness(self.evidence)
+        return None if verdict.reason else self._replace(score=verdict.score)
 
     def within(self, box: Box) -> "Find":
         return self._replace(seen=self.seen._replace(box=box))

@@ -98,10 +98,12 @@ class FirstView(FlatFollower):
         found = self._search.candidates(self._catalogue, step.frame, step.settings, step.watch, tiles=tiles)
         return [candidate for candidate in found if candidate.is_accepted]
 
-    def is_the_object(self, face: Candidate, seen: Sighting, frame: UndistortedFrame) -> bool:
-        """Rather than the background that was in the box, one face of a solid that turns, or a chance fit."""
-        alignment, segment = face.alignment, seen.segment
-        box, is_whole = box_of(face, frame), is_sure(face)
+    def is_the_object(self, face: Candidate, is_whole: bool, seen: Sighting, frame: UndistortedFrame) -> bool:
+        """Rather than the background that was in the box, one face of a solid that turns, or a chance fit.
+
+        `is_whole` is what `is_sure` says of the face.
+        """
+        alignment, segment, box = face.alignment, seen.segment, box_of(face, frame)
         if not is_whole and corner_covariance(alignment).diagonal().max() > max(_VAGUE[0], _VAGUE[1] * box.side) ** 2:
             return False
         is_exact, is_turned = (

@@ -12,7 +12,7 @@ from mitd_ros.recognition.verifier import SCANNED
 from mitd_ros.tracking.following import align_near
 from mitd_ros.tracking.lock.appearance import Appearance
 from mitd_ros.tracking.lock.finds import Find, aligned_cue, examine
-from mitd_ros.tracking.lock.first_view import FirstView, box_of
+from mitd_ros.tracking.lock.first_view import FirstView, box_of, is_sure
 from mitd_ros.tracking.lock.key_views import KeyView, KeyViews
 from mitd_ros.tracking.lock.neighbours import Neighbours
 from mitd_ros.tracking.lock.survey import Survey
@@ -37,10 +37,10 @@ class Recovery:
         `is_refused` says that what lies at the expected place has just been judged, with its motion.
         """
         self._turn *= not is_refused
-        for find in self._finds(step, image, expected, is_refused):
-            nearness = 0 if is_refused else 1 - ramp(find.seen.box.distance(expected), *_NEAR)
-            find.evidence["expected"] = nearness / (1 + unseen / _FORGETTING)
-            if step.verifier.judge_likeness(find.evidence).reason:
+        for place in self._finds(step, image, expected, is_refused):
+            nearness = 0 if is_refused else 1 - ramp(place.seen.box.distance(expected), *_NEAR)
+            place.evidence["expected"] = nearness / (1 + unseen / _FORGETTING)
+            if not (find := place.accepted(step.verifier)):
                 continue
             if not self._neighbours.may_be(image, find, is_in_place=find.evidence["expected"] > _IN_PLACE):
                 if find.view:
@@ -64,7 +64,7 @@ class Recovery:
         step.watch.lap("follow")
         for face in self._first.search(step):
             find = self._at_face(image, face, box_of(face, step.frame))
-            if self._first.is_the_object(face, find.seen, step.frame):
+            if self._first.is_the_object(face, is_sure(face), find.seen, step.frame):
                 yield find._replace(face=face)
 
     def _at_face(self, image: np.ndarray, face: Candidate, box: Box, view: KeyView | None = None) -> Find:

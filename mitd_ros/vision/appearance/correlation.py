@@ -145,8 +145,8 @@ def _learn(
     mask: np.ndarray,
     box: tuple[float, float, float, float],
     rates: tuple[float, float, float],
-) -> np.ndarray:
-    """Gives the new `weights`, the spectrum of `cells`. The `rates` are those of them, the mean and the power."""
+) -> None:
+    """Improve `cells`, of which `weights` is the spectrum. The `rates` are those of them, the mean and the power."""
     power = np.empty_like(usual_power)
     sample = _centred(spectrum, box[0], box[1], power)
     for at in range(0, len(mean), WIDTH):
@@ -160,17 +160,11 @@ def _learn(
         own = load(cells, cell * WIDTH) + load(change, cell * WIDTH) * support
         own = if_above(own * own, _NOTHING, own, 0)
         store(cells, cell * WIDTH, own * (1 - _DECAY - _DECAY_OUTSIDE * (1 - support)))
-    return spectrum_of(cells, _FLAT)
-
-
-@kernel
-def _described(fine: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    return spectrum_of(cell_features(fine, colours), _TAPER)
 
 
 def described(window: Window) -> np.ndarray:
     """The spectrum of its features."""
-    return _described(window.fine, window.colours)
+    return spectrum_of(cell_features(window.fine, window.colours), _TAPER)
 
 
 class CorrelationFilter:
@@ -189,4 +183,5 @@ class CorrelationFilter:
         self._take(spectrum, mask, box, (float(rate), float(mean_rate), _POWER_RATE))
 
     def _take(self, spectrum: np.ndarray, mask: np.ndarray, box: Box, rates: tuple[float, float, float]) -> None:
-        self._weights = _learn(self._cells, self._weights, self._mean, self._power, spectrum, mask, (*box,), rates)
+        _learn(self._cells, self._weights, self._mean, self._power, spectrum, mask, (*box,), rates)
+        self._weights = spectrum_of(self._cells, _FLAT)

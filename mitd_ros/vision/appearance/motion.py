@@ -101,7 +101,9 @@ def best_shift(before: np.ndarray, after: np.ndarray, weights: np.ndarray, reach
     """The whole shift, of at most `reach` pixels, at which the pixels with weight differ least."""
     side, least, best = len(before), np.inf, (0, 0)
     inner = np.zeros_like(weights)
-    inner[reach:-reach, reach:-reach] = weights[reach:-reach, reach:-reach]
+    for y in range(reach, side - reach):
+        for x in range(reach, side - reach):
+            inner[y, x] = weights[y, x]
     start, end = reach * side + reach, side * side - reach * side - reach
     own, weight = before.ravel()[start:end], inner.ravel()[start:end]
     for down in range(-reach, reach + 1):

@@ -11,7 +11,6 @@ from mitd_ros.errors import MitdError
 SQUARE = np.array([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]])
 """A template's corners in its own unit coordinates. A *warp* is the homography from these to pixels."""
 _LARGEST_FACE = 560  # pixels along the side of a square of its area
-_SQUARE_COLUMNS = np.vstack([SQUARE.T, np.ones(4)])
 
 
 def transform(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -22,8 +21,12 @@ def transform(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def outline(warp: np.ndarray) -> np.ndarray:
     """(4, 2): where a warp puts the template's corners."""
-    mapped = warp.dot(_SQUARE_COLUMNS)
-    return (mapped[:2] / mapped[2]).T
+    (a, b, c), (d, e, f), (g, h, i) = warp.tolist()
+    corners = []
+    for u, v in ((-1, -1), (1, -1), (1, 1), (-1, 1)):
+        depth = (g * u + h * v + i) or math.nan
+        corners.append(((a * u + b * v + c) / depth, (d * u + e * v + f) / depth))
+    return np.array(corners)
 
 
 def warp_onto(corners: np.ndarray, left: float = 0, top: float = 0) -> np.ndarray:

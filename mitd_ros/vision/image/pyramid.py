@@ -1,5 +1,6 @@
 """Images at several resolutions in one buffer, and sampling between their pixels."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import cv2
@@ -18,13 +19,13 @@ class Pyramid(NamedTuple):
     """(n, 3) int64: each level's start in `pixels`, its width and its height; the finest comes first."""
 
     @staticmethod
-    def empty(sizes: list[tuple[int, int]], dtype: type, spare: int = WIDTH) -> "Pyramid":
+    def empty(sizes: list[tuple[int, int]], dtype: type) -> "Pyramid":
         """Room for levels of these widths and heights."""
         rows, end = [], 0
         for width, height in sizes:
             rows.append((end, width, height))
             end += width * height
-        return Pyramid(np.empty(end + spare, dtype), np.array(rows, np.int64))
+        return Pyramid(np.empty(end + WIDTH, dtype), np.array(rows, np.int64))
 
     def level(self, index: int) -> np.ndarray:
         start, width, height = self.levels[index].tolist()
@@ -43,10 +44,17 @@ def to_grey(image: np.ndarray) -> np.ndarray:
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
 
 
+@lru_cache(maxsize=256)
+def _layout(width: int, height: int, least: int) -> tuple[int, np.ndarray]:
+    """The length of a pyramid's `pixels`, and its `levels`."""
+    pixels, levels = Pyramid.empty(halvings(width, height, max(least, 2)), np.uint8)
+    return len(pixels) + _RUN, levels
+
+
 @kernel
-def _fill_octaves(pixels: np.ndarray, levels: np.ndarray, line: np.ndarray) -> None:
+def _fill_octaves(pixels: np.ndarray, levels: np.ndarray) -> None:
     """Gives what `cv2.pyrDown` gives, in less than half the time. Unsigned indices let the loops be vectorised."""
-    u = np.uint64
+    u, line = np.uint64, np.empty(levels[0, 1] + 4 * _RUN, np.uint16)
     for level in range(1, len(levels)):
         start, width, last = levels[level - 1, 0], levels[level - 1, 1], levels[level - 1, 2] - 1
         for y in range(levels[level, 2]):
@@ -66,14 +74,15 @@ def _fill_octaves(pixels: np.ndarray, levels: np.ndarray, line: np.ndarray) -> N
 def gaussian_pyramid(image: np.ndarray, least: int = 8) -> Pyramid:
     """Grey octaves of a uint8 grey, BGR or BGRA image of at least 2x2. Pixel x of level l lies at x * 2**l."""
     height, width = image.shape[:2]
-    pyramid = Pyramid.empty(halvings(width, height, max(least, 2)), np.uint8, _RUN + WIDTH)
-    finest = np.ndarray((height, width), np.uint8, pyramid.pixels)
+    length, levels = _layout(width, height, least)
+    pixels = np.empty(length, np.uint8)
+    finest = pixels[: height * width].reshape(height, width)
     if image.ndim == 2:
         finest[:] = image
     else:
         cv2.cvtColor(image, cv2.COLOR_BGR2GRAY, finest)
-    _fill_octaves(*pyramid, np.empty(width + 4 * _RUN, np.uint16))
-    return pyramid
+    _fill_octaves(pixels, levels)
+    return Pyramid(pixels, levels)
 
 
 @step
