@@ -27,6 +27,7 @@ from mitd_ros.tracking.step import Step
 from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.geometry.homography import region_corners, resizing, transform
 
+_NUMBERS = float, Real  # the first is much quicker to test for
 _USUAL_INTERVAL = 1 / 30  # stands in where the stamps do not advance
 
 
@@ -86,7 +87,7 @@ class Tracker:
         self, image: np.ndarray, stamp: float, camera: Camera | None = None, *, colour: InColour | None = None
     ) -> list[Detection]:
         """The targets that this frame confirms, by track id. `stamp` is in seconds; `colour` as for `Detector`."""
-        if not (isinstance(stamp, float) or isinstance(stamp, Real)) or not math.isfinite(stamp):
+        if not isinstance(stamp, _NUMBERS) or not math.isfinite(stamp):
             raise MitdError(f"the stamp must be a finite number of seconds, not {stamp!r}")
         step = self._advance(Stopwatch(), UndistortedFrame(image, camera, colour), float(stamp))
         detections = self._follow_box(self._box, step) if self._box else self._follow_enrolled(step)
