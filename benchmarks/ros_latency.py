@@ -29,31 +29,61 @@ NAME, PICTURE, WIDTH = scenes.demo_target()
 CAMERA = Camera(scenes.DEMO_K)
 
 
-def clip(width: int, height: int) -> tuple[list[Image], Camera]:
+def clip(width: int, height: int) -> list[Image]:
     """The demo clip in bgr8, scaled to the height and padded at its sides to the width."""
     zoom = height / scenes.SHAPE[0]
     margin = (width - round(scenes.SHAPE[1] * zoom)) // 2
     frames = (cv2.resize(frame.image, None, fx=zoom, fy=zoom) for frame in scenes.demo_clip())
     frames = (cv2.copyMakeBorder(frame, 0, 0, margin, margin, cv2.BORDER_REPLICATE) for frame in frames)
-    focal = scenes.FOCAL * zoom
-    camera = Camera([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
-    return [image_message(frame) for frame in frames], camera
+    return [image_message(frame) for frame in frames]
 
 
-def time_frames(stage: Stage, pid: int, size: tuple[int, int], tracking: bool, seconds: float) -> str:
-    frames, camera = clip(*size)
-    setting = Parameter("tracking", value=tracking).to_parameter_msg()
-    stage.call(SetParameters, "detector/set_parameters", parameters=[setting])
-    stage.connect(frames[0], camera, targets=1)
-    numbers, start, used = [], time.monotonic(), cpu_seconds(pid)
-    for index in range(round(30 * seconds)):
+def pan(width: int, height: int, newcomer: float = 0) -> list[Image]:
+    """A camera that moves over gravel, with the target at this size in pixels where four tiles meet."""
+    ground = scenes.backdrop("gravel", (height, width + 50))
+    frames = [np.ascontiguousarray(ground[:, left : left + width]) for left in range(0, 50, 5)]
+    if newcomer:
+        homography = scenes.place(PICTURE, size=newcomer, shape=(height, width)).homography
+        frames = [scenes.paste(PICTURE, homography, frame) for frame in frames]
+    return [image_message(frame) for frame in frames]
+
+
+def camera_of(frame: Image) -> Camera:
+    focal = scenes.FOCAL * frame.height / scenes.SHAPE[0]
+    return Camera([[focal, 0, (frame.width - 1) / 2], [0, focal, (frame.height - 1) / 2], [0, 0, 1]])
+
+
+def play(stage: Stage, frames: list[Image], count: int) -> list[int]:
+    """Publish so many at 30 Hz, round and round, and give their numbers."""
+    numbers, start, camera = [], time.monotonic(), camera_of(frames[0])
+    for index in range(count):
         numbers.append(stage.send(frames[index % len(frames)], camera))
         stage.idle(max(start + (index + 1) / 30 - time.monotonic(), 0.001))
+    return numbers
+
+
+def time_newcomer(stage: Stage, size: float) -> float:
+    """The most milliseconds from publishing the first frame that shows it to its detection, at five moments."""
+    empty, shown, times = pan(1920, 1080), pan(1920, 1080, size), []
+    for wait in range(5, 10):
+        numbers = play(stage, empty[:wait] + shown, wait + len(shown))[wait:]
+        stage.idle(0.2)
+        answers = (stage.answers.get(number, (0, 0)) for number in numbers)
+        times.append(next((late / 30 + seconds for late, (seconds, found) in enumerate(answers) if found), np.inf))
+    return 1e3 * max(times)
+
+
+def time_frames(stage: Stage, pid: int, frames: list[Image], work: str, seconds: float) -> str:
+    setting = Parameter("tracking", value=work != "searching").to_parameter_msg()
+    stage.call(SetParameters, "detector/set_parameters", parameters=[setting])
+    stage.connect(frames[0], camera_of(frames[0]))
+    start, used = time.monotonic(), cpu_seconds(pid)
+    numbers = play(stage, frames, round(30 * seconds))
     elapsed, used = time.monotonic() - start, cpu_seconds(pid) - used
     stage.idle(0.5)
     answers = np.array([stage.answers[number] for number in numbers if number in stage.answers])
     latencies = " | ".join(f"{1e3 * value:.1f}" for value in np.percentile(answers[:, 0], [50, 95, 99]))
-    work = f"{size[0]}x{size[1]}, {'following' if tracking else 'searching'}"
+    work = f"{frames[0].width}x{frames[0].height}, {work}"
     counts = f"{len(answers)} of {len(numbers)} | {np.count_nonzero(answers[:, 1])}"
     return f"| {work} | {counts} | {len(answers) / elapsed:.1f} | {latencies} | {100 * used / elapsed:.0f} |"
 
@@ -114,8 +144,14 @@ def main() -> None:
         start, detector = time.perf_counter(), stage.start("detector")
         stage.connect(frame, CAMERA, targets=1)
         times["from starting the detector to its first detection"] = 1e3 * (time.perf_counter() - start)
-        runs = [((640, 480), False), ((1920, 1080), True), ((640, 480), True)]
-        rows = [time_frames(stage, detector.pid, size, tracking, arguments.seconds) for size, tracking in runs]
+        runs = [
+            (clip, (640, 480), "searching"),
+            (pan, (1920, 1080), "nothing in view"),
+            (clip, (1920, 1080), "following"),
+            (clip, (640, 480), "following"),
+        ]
+        rows = [time_frames(stage, detector.pid, make(*size), work, arguments.seconds) for make, size, work in runs]
+        times |= {f"a newcomer of {size} pixels at 1080p": time_newcomer(stage, size) for size in (100, 900)}
         stage.start("enroller")
         times |= time_services(stage, frame)
         times["exit on Ctrl-C"] = timed(lambda: (detector.send_signal(signal.SIGINT), detector.wait()))

@@ -40,6 +40,8 @@ class LiveFrame(NamedTuple):
     """`time.perf_counter()` before decoding."""
     is_in_colour: bool
     """Whether `image` has all the colour that the message has."""
+    skipped: int
+    """Frames that were skipped or lost since the last one."""
 
 
 def steady_timer(node: Node, period: float, callback: Callable[[], None]) -> Timer:
@@ -71,7 +73,7 @@ class Feed:
         self._timer = steady_timer(node, _MATCH_PERIOD, self._match)
         self._heard = time.perf_counter() + _DISCOVERY
         self._fault, self._faulted = "", -np.inf
-        self._lost, self._lost_at = 0, -np.inf
+        self._lost, self._lost_at, self._missed = 0, -np.inf, 0
 
     def close(self) -> None:
         self._node.destroy_timer(self._timer)
@@ -113,10 +115,11 @@ class Feed:
 
     def _receive(self, message: ImageMessage) -> None:
         self._heard = taken = time.perf_counter()
+        before, self._missed = self._missed, self.subscription.skipped + self.subscription.lost
         try:
             image = decode(message, colour=(colour := self._colour()), depth=self.depth)
             stamp = seconds(message.header.stamp) or taken  # some drivers leave the stamp at zero
-            self._callback(LiveFrame(message, image, stamp, taken, colour))
+            self._callback(LiveFrame(message, image, stamp, taken, colour, self._missed - before))
         except MitdError as error:
             self.malformed += 1
             self._fault, self._faulted = str(error), taken

@@ -134,7 +134,8 @@ class Session:
         if tracker is None:
             detections, timings = engines.detector.detect(frame.image, camera, colour=colour), engines.detector.timings
         else:
-            detections, timings = tracker.update(frame.image, frame.stamp, camera, colour=colour), tracker.timings
+            detections = tracker.update(frame.image, frame.stamp, camera, colour=colour, skipped=frame.skipped)
+            timings = tracker.timings
         flat = standard_messages.detections_2d(header, detections)
         outputs.publish("detections", flat)
         total = time.perf_counter() - frame.taken

@@ -48,4 +48,4 @@ class Lookout:
             scheduler.hurry(shape, stale, period)
             for track in (track for track in held if track not in followed):
                 scheduler.hurry(shape, _tiles_at(track.expected(step.stamp).mean(0), shape), math.inf)
-        return scheduler.due(shape, step.elapsed, period)
+        return scheduler.due(shape, step.elapsed, period, step.skipped)

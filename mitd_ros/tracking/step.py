@@ -19,5 +19,7 @@ class Step:
     settings: Settings
     verifier: Verifier
     watch: Stopwatch
+    skipped: int = 0
+    """Frames of the camera that were left out before this one."""
     searched: bool = False
     """Set by the part that searches the frame."""

@@ -25,13 +25,16 @@ class TileScheduler:
         for tile in tiles:
             searched[tile] = min(searched[tile], self._now - wait)
 
-    def due(self, shape: tuple[int, int], elapsed: float, period: float) -> list[Tile]:
-        """For a frame that comes `elapsed` seconds after the last."""
+    def due(self, shape: tuple[int, int], elapsed: float, period: float, skipped: int = 0) -> list[Tile]:
+        """For a frame that comes `elapsed` seconds after the last.
+
+        A gap that `skipped` frames have left gives no more time, or one late answer would make the next one later.
+        """
         searched, self._now = self._times(shape), self._now + elapsed
         self._owed = self._owed + len(searched) * elapsed / period if elapsed < period else len(searched)
         if self._owed < 1 and min(searched.values()) > self._now - period:
             return []
-        due, spare = [], elapsed - _OTHER_WORK
+        due, spare = [], elapsed / (1 + skipped) - _OTHER_WORK
         for tile in sorted(searched, key=searched.__getitem__):
             spare -= _SEARCH * tile.share
             if self._owed < 1 and (searched[tile] > self._now - period or (due and spare < 0)):

@@ -27,7 +27,7 @@ from mitd_ros.tracking.step import Step
 from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.geometry.homography import region_corners, resizing, transform
 
-_NUMBERS = float, Real  # the first is much quicker to test for
+_NUMBERS = float, int, Real  # the first two are much quicker to test for
 _USUAL_INTERVAL = 1 / 30  # stands in where the stamps do not advance
 
 
@@ -84,12 +84,17 @@ class Tracker:
         return self.locked is not None and all(name != self.locked for _, name in self._reported)
 
     def update(
-        self, image: np.ndarray, stamp: float, camera: Camera | None = None, *, colour: InColour | None = None
+        self, image: np.ndarray, stamp: float, camera: Camera | None = None, *, colour: InColour | None = None, skipped: int = 0
     ) -> list[Detection]:
-        """The targets that this frame confirms, by track id. `stamp` is in seconds; `colour` as for `Detector`."""
+        """The targets that this frame confirms, by track id. `stamp` is in seconds; `colour` as for `Detector`.
+
+        `skipped` is how many frames the caller has dropped since the last, for want of time.
+        """
         if not isinstance(stamp, _NUMBERS) or not math.isfinite(stamp):
             raise MitdError(f"the stamp must be a finite number of seconds, not {stamp!r}")
-        step = self._advance(Stopwatch(), UndistortedFrame(image, camera, colour), float(stamp))
+        if not isinstance(skipped, _NUMBERS) or not skipped >= 0:
+            raise MitdError(f"skipped must be a number of frames, not {skipped!r}")
+        step = self._advance(Stopwatch(), UndistortedFrame(image, camera, colour), float(stamp), skipped)
         detections = self._follow_box(self._box, step) if self._box else self._follow_enrolled(step)
         reported = [(found.track_id or 0, found.name) for found in detections]
         self.lost, self._reported = [one for one in self._reported if one not in reported], reported
@@ -128,7 +133,7 @@ class Tracker:
         self._enrolled.reset()
         self._reported = []
 
-    def _advance(self, watch: Stopwatch, frame: UndistortedFrame, stamp: float) -> Step:
+    def _advance(self, watch: Stopwatch, frame: UndistortedFrame, stamp: float, skipped: int) -> Step:
         """Age the tracks, and take them across a jump in time or a change of the camera."""
         (before, then), self._before = self._before or (frame, stamp), (frame, stamp)
         elapsed = stamp - then if stamp > then else _USUAL_INTERVAL
@@ -140,7 +145,8 @@ class Tracker:
                 self._box.restart(before, frame, scaling, stamp)
             for track in self._enrolled.tracks:
                 track.restart(frame.undistort(transform(scaling, before.distort(track.corners))), stamp)
-        return Step(frame, stamp, elapsed, stamp < then, self.settings, Verifier(self.settings.min_score), watch)
+        verifier = Verifier(self.settings.min_score)
+        return Step(frame, stamp, elapsed, stamp < then, self.settings, verifier, watch, skipped)
 
     def _state(self, track_id: int, name: str) -> Literal["acquired", "held"]:
         return "held" if (track_id, name) in self._reported else "acquired"

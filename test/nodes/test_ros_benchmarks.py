@@ -20,5 +20,6 @@ def test_memory_stays_flat_through_enrolments_removals_and_restarts():
 def test_the_latency_benchmark_prints_its_tables():
     result = run("ros_latency.py", "--seconds", "1")
     assert result.returncode == 0
-    for row in ("640x480, following", "640x480, searching", "1920x1080, following", "list_targets", "exit on SIGTERM"):
+    frames = "640x480, following", "640x480, searching", "1920x1080, following", "1920x1080, nothing in view"
+    for row in (*frames, "a newcomer of 100 pixels at 1080p", "list_targets", "exit on SIGTERM"):
         assert f"| {row} |" in result.stdout
