@@ -136,4 +136,4 @@ def _planes_to_bgr(layout: _Layout, data: Any, width: int, height: int, step: in
     if layout.to_colour is not None:
         return cv2.cvtColor(rows[:, :width], layout.to_colour)
     chroma = rows[height:].reshape(height, step, 2)
-    return cv2.transform(np.dstack((rows[:height, :width], chroma[:, :width])), _YUV_TO_BGR)
+    return cv2.transform(cv2.merge([rows[:height, :width], chroma[:, :width]]), _YUV_TO_BGR)

@@ -43,7 +43,12 @@ class CaptureServer:
     """`announce(report, result)` puts the report in the result and returns the message."""
 
     def __init__(
-        self, node: Node, values: Mapping[str, Any], library: Library, lock_code: LockCode, announce: Callable[[EnrollmentReport, Any], str]
+        self,
+        node: Node,
+        values: Mapping[str, Any],
+        library: Library,
+        lock_code: LockCode,
+        announce: Callable[[EnrollmentReport, Any], str],
     ) -> None:
         self._node, self._values, self._library, self._announce = node, values, library, announce
         self._lock_code, self._busy = lock_code, False

@@ -53,7 +53,12 @@ class Feed:
     """Hands the newest frame of `image` to `callback`. A frame that raises `MitdError` is counted and skipped."""
 
     def __init__(
-        self, node: Node, values: Mapping[str, Any], callback: Callable[[LiveFrame], None], *, colour: Callable[[], bool] = lambda: False
+        self,
+        node: Node,
+        values: Mapping[str, Any],
+        callback: Callable[[LiveFrame], None],
+        *,
+        colour: Callable[[], bool] = lambda: False,
     ) -> None:
         topic = node.resolve_topic_name("image")
         self.base = topic.removesuffix(_SUFFIX)

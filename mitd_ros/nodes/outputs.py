@@ -1,7 +1,7 @@
 """The detector's topics. Beyond `detections`, a message is made only while someone subscribes."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -71,13 +71,13 @@ class Outputs:
             self.publish("bearing", standard_messages.bearing(header, copy.bearing))
 
     def publish_poses(self, flat: Detection2DArray, detections: Sequence[Detection], frames: Sequence[str]) -> None:
-        located = standard_messages.detections_3d(flat, detections)
+        located = cache(lambda: standard_messages.detections_3d(flat, detections))
         if self.wanted("detections_3d"):
-            self.publish("detections_3d", located)
+            self.publish("detections_3d", located())
         if any(frames) and self.wanted("/tf"):
-            self.publish("/tf", standard_messages.transforms(located, [frame for frame in frames if frame]))
+            self.publish("/tf", standard_messages.transforms(located(), [frame for frame in frames if frame]))
         if self.wanted("markers"):
-            self.publish("markers", standard_messages.markers(located))
+            self.publish("markers", standard_messages.markers(located()))
 
     def publish_observations(
         self,

@@ -44,7 +44,10 @@ def _crop(
     xs, ys = points.T.tolist()
     margin = share * min(max(xs) - min(xs), max(ys) - min(ys)) + 6
     left, top = int(max(min(xs) - margin, 0)) & ~7, int(max(min(ys) - margin, 0)) & ~7  # on the octaves' grid
-    right, bottom = min(int(max(xs) + margin) + 7 & ~7, frame.shape[1]), min(int(max(ys) + margin) + 7 & ~7, frame.shape[0])
+    right, bottom = (
+        min(int(max(xs) + margin) + 7 & ~7, frame.shape[1]),
+        min(int(max(ys) + margin) + 7 & ~7, frame.shape[0]),
+    )
     if min(right - left, bottom - top) < SMALLEST:
         return None
     return gaussian_pyramid(frame.crop(left, top, right, bottom), least), (left, top)

@@ -84,7 +84,13 @@ class Tracker:
         return self.locked is not None and all(name != self.locked for _, name in self._reported)
 
     def update(
-        self, image: np.ndarray, stamp: float, camera: Camera | None = None, *, colour: InColour | None = None, skipped: int = 0
+        self,
+        image: np.ndarray,
+        stamp: float,
+        camera: Camera | None = None,
+        *,
+        colour: InColour | None = None,
+        skipped: int = 0,
     ) -> list[Detection]:
         """The targets that this frame confirms, by track id. `stamp` is in seconds; `colour` as for `Detector`.
 

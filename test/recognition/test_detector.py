@@ -136,11 +136,14 @@ from mitd_ros.vision.simd.jit import event
 from mitd_ros.media.scenes import demo_clip
 library = mitd_ros.Library({str(shelf.folder)!r})
 detector, tracker = mitd_ros.Detector(library), mitd_ros.Tracker(library)
-tracker.prepare_lock()
 with event.install_recorder("numba:compiler_lock") as recorder:
     for frame, _ in zip(demo_clip(), range(12)):
         assert detector.detect(frame.image, frame.camera) and tracker.update(frame.image, frame.stamp, frame.camera)
     detector.detect(np.tile(frame.image, (3, 3, 1)))
+from mitd_ros.vision.appearance.layers import layer_mask
+assert not recorder.buffer and not layer_mask.signatures
+tracker.prepare_lock()
+with event.install_recorder("numba:compiler_lock") as recorder:
     tracker.lock_box(frame.image, (20, 20, 200, 150))
     tracker.update(frame.image[::-1], 1.0)
 print(len(recorder.buffer))

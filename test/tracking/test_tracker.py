@@ -125,6 +125,20 @@ def test_a_half_aligned_start_is_repaired(shelf):
     assert error(follow(patch, UndistortedFrame(frame), skewed, skewed, 0.85, Verifier(0.5)).alignment, placement) < 0.5
 
 
+def test_a_verdict_is_kept_only_while_the_alignment_agrees_as_well(shelf):
+    (patch,), (frame, placement) = shelf.catalogue.models["coffee"].patches, drifting(0)
+
+    def followed(image, judged=None, min_score=0.5):
+        corners = placement.corners
+        return follow(patch, UndistortedFrame(image), corners, corners, 0.85, Verifier(min_score), judged=judged)
+
+    first, covered = followed(frame), np.hstack([frame[:, :220], backdrop("grass")[:, 220:]])
+    assert followed(frame, first).evidence is first.evidence
+    assert followed(covered, first).verdict.score < first.verdict.score
+    assert followed(scene()[0], first) is None
+    assert followed(frame, first, min_score=first.verdict.score + 1e-3) is None
+
+
 def test_a_turn_to_another_side_keeps_the_id_and_a_removed_target_is_lost(tmp_path):
     library, faces = Library(tmp_path), [cv2.resize(PICTURES[name], (300, 300)) for name in ("astronaut", "coffee")]
     library.enroll("cube", faces)

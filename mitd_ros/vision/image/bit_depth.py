@@ -34,7 +34,7 @@ def narrow_colours(image: np.ndarray, depth: BitDepth) -> np.ndarray:
     if image.shape[2:] != (4,):
         return depth.narrow(image)
     colours, alpha = depth.narrow(cv2.cvtColor(image, cv2.COLOR_BGRA2BGR)), cv2.extractChannel(image, 3)
-    return colours if alpha.min() == alpha.max() else np.dstack((colours, BitDepth().narrow(alpha)))
+    return colours if alpha.min() == alpha.max() else cv2.merge([colours, BitDepth().narrow(alpha)])
 
 
 def _holds(image: np.ndarray, bits: int) -> bool:
