@@ -34,7 +34,8 @@ class TileScheduler:
         self._owed = self._owed + len(searched) * elapsed / period if elapsed < period else len(searched)
         if self._owed < 1 and min(searched.values()) > self._now - period:
             return []
-        due, spare = [], elapsed / (1 + skipped) - _OTHER_WORK
+        due: list[Tile] = []
+        spare = elapsed / (1 + skipped) - _OTHER_WORK
         for tile in sorted(searched, key=searched.__getitem__):
             spare -= _SEARCH * tile.share
             if self._owed < 1 and (searched[tile] > self._now - period or (due and spare < 0)):
