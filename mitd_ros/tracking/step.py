@@ -8,7 +8,7 @@ from mitd_ros.recognition.verifier import Verifier
 from mitd_ros.settings import Settings
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Step:
     frame: UndistortedFrame
     stamp: float
@@ -19,5 +19,7 @@ class Step:
     settings: Settings
     verifier: Verifier
     watch: Stopwatch
+    skipped: int = 0
+    """Frames of the camera that were left out before this one."""
     searched: bool = False
     """Set by the part that searches the frame."""
