@@ -140,6 +140,10 @@ with event.install_recorder("numba:compiler_lock") as recorder:
     for frame, _ in zip(demo_clip(), range(12)):
         assert detector.detect(frame.image, frame.camera) and tracker.update(frame.image, frame.stamp, frame.camera)
     detector.detect(np.tile(frame.image, (3, 3, 1)))
+from mitd_ros.vision.appearance.layers import layer_mask
+assert not recorder.buffer and not layer_mask.signatures
+tracker.prepare_lock()
+with event.install_recorder("numba:compiler_lock") as recorder:
     tracker.lock_box(frame.image, (20, 20, 200, 150))
     tracker.update(frame.image[::-1], 1.0)
 print(len(recorder.buffer))
