@@ -16,7 +16,7 @@ from mitd_ros.vision.simd.lanes import WIDTH, aligned_rows, floor, if_above, loa
 
 LENGTH = 200
 """Of every descriptor, so that its elements fill signed bytes."""
-_GRID, _SPACING = 12, 1.16  # gradients a side of the descriptor, and the distance between them in sigmas
+_GRID, _SPACING = 14, 1.0  # gradients a side of the descriptor, and the distance between them in sigmas
 _TURN_GRID, _TURN_SPACING = 8, 1.125  # the same for the orientation
 _HARMONICS, _ANGLES = 6, 36
 _SECOND_PEAK = 0.8
