@@ -38,8 +38,9 @@ FRONTAL = (
     Group(Viewpoint(55), (90,)),
 )
 TILTED = (
-    Group(Viewpoint(90, 1.7, views=4), (150, 60)),
-    Group(Viewpoint(130, 2.9, views=8), (120, 50), favour=0.8),
+    Group(Viewpoint(100, 1.7, views=4), (130, 70)),
+    Group(Viewpoint(64, 2.3, views=6), (200,)),
+    Group(Viewpoint(140, 2.9, views=8), (150, 70), favour=0.4),
     Group(Viewpoint(200, 5.5, views=14), (160, 60), favour=0.8),
 )
 _BAND_EDGES = (2.2, 4.2)  # sigmas in the simulated view

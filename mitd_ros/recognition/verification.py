@@ -21,7 +21,7 @@ from mitd_ros.vision.geometry.homography import overlap
 from mitd_ros.vision.retrieval.consensus import Hypotheses
 from mitd_ros.vision.simd.workers import Workers
 
-_FAILURE = 150  # cells that a failed hypothesis counts for at least
+_FAILURE = 100  # cells that a failed hypothesis counts for at least
 _DEAREST = 900  # and at most, so that a building's other planes and views get their turn
 _LIKELY_INLIERS = 10  # from which a hypothesis is so often a find that those after it are not aligned ahead
 _SECOND_LOOKS = 1  # a frame; each takes about as long as finding its features
