@@ -19,6 +19,8 @@ GOOD_AGREEMENT = 0.8
 """What is expected of a track that has no history."""
 _CELLS, _POSE_CELLS = 170, 330  # the finest levels that are used: enough for a steady outline, and for a pose
 _MIN_AGREEMENT = (0.1, 0.1, 0.08)
+_FOR_POSE = AlignmentSchedule(56, _POSE_CELLS, _MIN_AGREEMENT)
+_FOR_OUTLINE = AlignmentSchedule(28, _CELLS, _MIN_AGREEMENT, tolerance=0.4)  # less adds a step, and no accuracy
 _SETTLED, _PASSABLE = 0.85, 0.5  # of a track's usual agreement: what ends the first two tries, and the later ones
 _BEYOND_CHANCE = 0.5  # the agreement from which a verdict holds for later alignments that agree as well
 _BETTER = 0.01  # of agreement, by which a later try must win
@@ -57,14 +59,14 @@ def _flat_tries(
     patch: Patch, frame: UndistortedFrame, expected: np.ndarray, last: np.ndarray, like: Alignment | None
 ) -> Iterator[Alignment | None]:
     """The first crop is tight, since the first try seldom fails."""
-    cells = _POSE_CELLS if frame.lens and patch.placement else _CELLS
+    schedule = _FOR_POSE if frame.lens and patch.placement else _FOR_OUTLINE
     if crop := _crop(frame, expected, _TIGHT, 24):
-        (pixels, origin), schedule = crop, AlignmentSchedule(56, cells, _MIN_AGREEMENT)
+        pixels, origin = crop
         yield align(patch, pixels, warp_onto(expected, *origin), schedule, origin, like=like)[0]
     if crop := _crop(frame, np.concatenate([expected, last]), _WIDE, 8):
         (pixels, origin), reach = crop, _REACH * abs(area(expected)) ** 0.5
         for warp in _other_starts(warp_onto(expected, *origin), warp_onto(last, *origin), reach):
-            yield align(patch, pixels, warp, AlignmentSchedule(14, cells, _MIN_AGREEMENT), origin, like=like)[0]
+            yield align(patch, pixels, warp, schedule._replace(first_cells=14), origin, like=like)[0]
 
 
 def _solid_tries(
@@ -82,7 +84,7 @@ def _solid_tries(
     ):
         if crop := _crop(frame, np.array([points.min(0), points.max(0)]), margin, 8):
             for pose in starts:
-                schedule = AlignmentSchedule(first, _POSE_CELLS, _MIN_AGREEMENT)
+                schedule = _FOR_POSE._replace(first_cells=first)
                 yield align_keyframe(model.nearest_keyframe(pose, patch), crop[0], pose, frame.k, schedule, crop[1])[0]
 
 

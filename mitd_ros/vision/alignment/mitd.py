@@ -29,6 +29,8 @@ class AlignmentSchedule(NamedTuple):
     """Of the finest level that is used, if the frame has that much detail."""
     min_agreement: tuple[float, float, float] = (0.16, 0.16, 0.1)
     """To go on from a level of up to 14, up to 28, and more cells. More saves time and loses hidden targets."""
+    tolerance: float = 0.17
+    """The step, in its pixels, that ends a final level of few cells. A finer level is always settled closely."""
 
 
 class Descent(NamedTuple):
@@ -65,12 +67,12 @@ def is_plausible(warp: np.ndarray) -> bool:
 
 
 @step
-def _steps(count: int, is_final: bool, warp: np.ndarray, least: float) -> Steps:
+def _steps(count: int, is_final: bool, warp: np.ndarray, least: float, rough: float) -> Steps:
     """For a level of `count` cells. Only the final level, which gives the pose, is worth settling finely."""
     spread = _USUAL_PERSPECTIVE[0] + np.sqrt(magnification(warp, 0, 0)) / _USUAL_PERSPECTIVE[1]
     if count <= _COARSE:
         return Steps(8, 0.1, 40 / spread**2, Residual.ZNCC, -0.1, least)
-    tolerance = (0.17 if count < 200 else 0.03) if is_final else 0.25
+    tolerance = (rough if count < 200 else 0.03) if is_final else 0.25
     return Steps(5 if count < 300 else 3, tolerance, 10 / spread**2, Residual.ZNCC, _INLIER_ZNCC, least)
 
 
@@ -83,6 +85,7 @@ def _descend(
     first: int,
     last: int,
     least: tuple[float, float, float],
+    tolerance: float,
     hessian: np.ndarray,
 ) -> tuple[bool, int, float, float, int]:
     if len(relief.parallaxes):
@@ -97,7 +100,7 @@ def _descend(
             level += 1
         count = _cells(template, level)
         final = level == 0 or _cells(template, level - 1) > finest
-        steps = _steps(count, final, warp, least[(2 * count > _COARSE) + (count > _COARSE)])
+        steps = _steps(count, final, warp, least[(2 * count > _COARSE) + (count > _COARSE)], tolerance)
         distance, agreement, spent = align_level(template, level, frame, warp, relief, steps, hessian)
         work += spent
         if agreement < steps.min_agreement or not is_plausible(warp):
