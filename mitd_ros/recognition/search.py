@@ -1,9 +1,7 @@
 """Frame, features, hypotheses, alignments, verdicts: the search that the detector, the tracker and enrolment share."""
 
-import math
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.model import ObjectModel
 from mitd_ros.recognition.stopwatch import Stopwatch
-from mitd_ros.recognition.tiles import USUAL_PIXELS, Tile, tiles_of
+from mitd_ros.recognition.tiles import Tile, tiles_of
 from mitd_ros.recognition.verification import Queue, verify_in_turn
 from mitd_ros.recognition.verifier import Verifier
 from mitd_ros.settings import Settings
@@ -22,20 +20,7 @@ from mitd_ros.vision.retrieval.consensus import Hypotheses, hypothesise
 from mitd_ros.vision.retrieval.inverted_file import InvertedFile
 from mitd_ros.vision.simd.workers import ALONE, Workers
 
-# The powers of a large frame's area with which the budgets for solids grow. Their poses need more pixels than the
-# smallest flat targets have, of which these would lose one in 25.
-_FEATURE_GROWTH, _FAILURE_GROWTH = 0.7, 0.65
-_FEWEST_FEATURES = 100  # as in `Settings`
 _QUEUE = 20  # hypotheses that are looked at, per failure allowed
-
-
-def _thinned(settings: Settings, frame: UndistortedFrame) -> Settings:
-    """For solids in a large frame."""
-    area = max(frame.shape[0] * frame.shape[1] / USUAL_PIXELS, 1)
-    features = max(round(settings.features * area ** (_FEATURE_GROWTH - 1)), _FEWEST_FEATURES)
-    return replace(
-        settings, features=features, candidates=math.ceil(settings.candidates * area ** (_FAILURE_GROWTH - 1))
-    )
 
 
 class Search:
@@ -77,7 +62,6 @@ class Search:
         if catalogue.index is None or not catalogue.patches:
             return []
         tiles = tiles or tiles_of(*frame.shape)
-        settings = settings if catalogue.has_flat_targets else _thinned(settings, frame)
         failures = round(settings.candidates * max(1, sum(tile.share for tile in tiles)))
         hypotheses = self.hypotheses(catalogue.index, frame.pyramid, tiles, settings, watch)
         queue = Queue(catalogue, hypotheses.take(slice(_QUEUE * failures)), frame, only, self._workers_for(settings))
