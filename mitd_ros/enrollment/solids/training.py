@@ -13,7 +13,7 @@ from mitd_ros.recognition.catalogue import LearntObject
 from mitd_ros.recognition.model import Body, ObjectModel
 
 # Sizes only, since the other keyframes are the tilted views. With so few, each is looked at more closely.
-_GROUPS = tuple(Group(Viewpoint(size), density=1, trials=3, favour=0.7) for size in (220, 90))
+_GROUPS = tuple(Group(Viewpoint(size), density=1, trials=3, favour=0.7) for size in (220, 120, 65))
 
 
 def learn_solid(name: str, views: Sequence[DepthView], body: Body) -> tuple[LearntObject, int]:

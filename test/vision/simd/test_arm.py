@@ -25,7 +25,8 @@ for kernel in gc.get_objects():
             if re.search(r"<(16 x float|32 x i16|\\d+ x i8)>", code):
                 module = binding.parse_assembly(code)
                 module.triple, module.data_layout = {TRIPLE!r}, str(machine.target_data)
-                found[kernel.__name__] = sorted(set(re.findall(r"(\\w+)\\s+v\\d+\\.(?:4s|8h)", machine.emit_assembly(module))))
+                assembly = machine.emit_assembly(module)
+                found[kernel.__name__] = sorted(set(re.findall(r"(\\w+)\\s+v\\d+\\.(?:4s|8h)", assembly)))
 print(json.dumps(found))
 """
 
