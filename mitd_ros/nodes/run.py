@@ -65,7 +65,7 @@ def spin(node: Node) -> int:
 
 
 def interruptible(load: Callable[[], Loaded]) -> Loaded:
-    """Call a function that may compile for a minute, but stop waiting for it when the process is told to end."""
+    """Call a function that may compile for long, but stop waiting for it when the process is told to end."""
     loading = ThreadPoolExecutor(1).submit(load)
     while not wait([loading], 0.1).done:
         if not rclpy.ok():
