@@ -7,13 +7,13 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 
 from mitd_ros import MitdError
-from mitd_ros.cli.console import BAD_INPUT, announce_compiling, printable
+from mitd_ros.cli.console import BAD_INPUT, announce_compiling, printable, progress
 from mitd_ros.media.files import read_image
 from mitd_ros.media.sources import picture_files
 
@@ -59,6 +59,36 @@ def clocked(function: Callable[..., T], *arguments: Any, cpu: bool = False) -> t
     clock = time.process_time if cpu else time.perf_counter
     start = clock()
     return function(*arguments), 1e3 * (clock() - start)
+
+
+def use_one_thread() -> None:
+    """Starts the program again if need be, since the BLAS of NumPy and of OpenCV count their threads on loading."""
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+
+
+class Run(NamedTuple):
+    """An engine's answer to each frame, and its milliseconds."""
+
+    answers: Sequence[Any]
+    times: Sequence[float]
+
+
+def in_turns(engines: Mapping[str, Callable[[np.ndarray], Any]], images: Iterable[np.ndarray]) -> dict[str, Run]:
+    """All engines get a frame before any gets the next, so a change in the machine's load meets them alike."""
+    frames = progress(images, "comparing", "frames")
+    turns = [[clocked(engine, image, cpu=True) for engine in engines.values()] for image in frames]
+    return {name: Run(*zip(*own, strict=True)) for name, own in zip(engines, zip(*turns, strict=True), strict=True)}
+
+
+def time_columns(times: Sequence[float], ours: Sequence[float]) -> dict[str, float]:
+    return {
+        "Median ms": np.median(times),
+        "Mean ms": np.mean(times),
+        "p99 ms": np.percentile(times, 99),
+        "Median, times ours": np.median(times) / np.median(ours),
+        "Mean, times ours": np.mean(times) / np.mean(ours),
+    }
 
 
 def print_machine() -> None:

@@ -1,110 +1,144 @@
-"""OpenCV's feature pipelines, as someone who knows them would set them up."""
+"""OpenCV's feature pipelines for flat targets, as someone who knows them would set them up."""
 
-from collections.abc import Iterable
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from suites import Targets
 
-from mitd_ros.enrollment.solids.depth_view import DepthView
+from mitd_ros import MitdError
 from mitd_ros.vision.geometry.homography import area, outline, shrink, transform, whole
 from mitd_ros.vision.image.pyramid import to_grey
 
+KINDS = ("sift", "asift", "orb")
+TREES = {"algorithm": 1, "trees": 4}
+RATIO, LEAST_INLIERS = 0.8, 10
 _LONGEST = 640  # pixels of a reference; its finer features would never be seen
-_SAME_PLACE = 0.005  # metres
-_RATIO, _LEAST_INLIERS, _MOST_TRIED = 0.8, 10, 5
+_SAME_PLACE = 6  # pixels of a reference
+_SAME_OUTLINE = 0.1  # of the diagonal
+_MOST_TRIED = 5
+_TILTS = 4  # powers of the root of 2, so up to 75 degrees
+_FOLLOWED, _FEWEST_FOLLOWED = 100, 20  # corners
+
+
+class _Find(NamedTuple):
+    support: int
+    name: str
+    corners: np.ndarray
 
 
 class Peer:
     """One FLANN index of all views, Lowe's ratio test, votes, then MAGSAC and a check of the outline.
 
-    `sift` is RootSIFT in k-d trees; `orb` is 1,000 ORB features in hash tables.
+    `sift` is RootSIFT in k-d trees. `asift` also learns each view from simulated tilts, and searches as `sift` does.
+    `orb` is 1,000 ORB features in hash tables. Of look-alikes with one outline, that with most nearest features wins.
     """
 
     def __init__(self, kind: str, targets: Targets) -> None:
         cv2.setRNGSeed(0)
-        self._is_sift = kind == "sift"
-        self._extractor = cv2.SIFT.create() if self._is_sift else cv2.ORB.create(1000)
+        is_orb = kind == "orb"
+        self._extractor = cv2.ORB.create(1000) if is_orb else cv2.SIFT.create()
+        learner = cv2.AffineFeature.create(self._extractor, _TILTS) if kind == "asift" else self._extractor
+        self._ratio = RATIO if is_orb else RATIO**2  # FLANN squares Euclidean distances
         self._views, points, codes = [], [], []
         for name, views in targets.items():
             for view in views:
                 scale = min(1, _LONGEST / max(view.shape))
                 small = shrink(view, *(round(length * scale) for length in view.shape[1::-1]))
-                if features := _features(self._extractor, small):
+                if found := features(learner, small):
                     self._views.append((name, outline(whole(small.shape))))
-                    points.append(features[0])
-                    codes.append(features[1])
+                    points.append(found[0])
+                    codes.append(found[1])
+        if sum(map(len, points)) < LEAST_INLIERS:
+            raise MitdError(f"{kind} finds too few features in the targets")
         self._owners = np.repeat(np.arange(len(points)), [len(part) for part in points])
+        self._names = np.unique([name for name, _ in self._views], return_inverse=True)[1][self._owners]
         self._points, self._codes = np.vstack(points), np.vstack(codes)
-        trees, tables = {"algorithm": 1, "trees": 4}, {"algorithm": 6, "table_number": 6, "multi_probe_level": 1}
+        tables = {"algorithm": 6, "table_number": 6, "multi_probe_level": 1}
         tables["key_size"] = max(12, len(self._codes).bit_length())  # about one feature to a bucket
-        self._index: Any = cv2.flann_Index(self._codes, trees if self._is_sift else tables)
+        self._index: Any = cv2.flann_Index(self._codes, tables if is_orb else TREES)
+        self._neighbours = 8 if kind == "asift" else 5
 
     def __call__(self, image: np.ndarray) -> list[tuple[str, np.ndarray]]:
-        if not (features := _features(self._extractor, image)):
+        if not (found := features(self._extractor, image)):
             return []
-        points, codes = features
-        nearest, distances = self._index.knnSearch(codes, 2, params={"checks": 32})
-        ratio = _RATIO**2 if self._is_sift else _RATIO  # FLANN squares Euclidean distances
-        good = (nearest[:, 0] >= 0) & (distances[:, 0] < ratio * distances[:, 1])
-        points, nearest = points[good], nearest[good, 0]
-        owners, found = self._owners[nearest], {}
+        queries, stored, is_nearest = self._matches(found[1])
+        owners, finds = self._owners[stored], []
         votes = np.bincount(owners)
-        for view in np.argsort(-votes)[:_MOST_TRIED]:
-            name, edges = self._views[view]
-            if votes[view] >= _LEAST_INLIERS and name not in found:
-                corners = _locate(self._points[nearest[owners == view]], points[owners == view], edges)
-                found |= {} if corners is None else {name: corners}
-        return list(found.items())
+        for view in np.argsort(-votes)[: min(_MOST_TRIED, (votes >= LEAST_INLIERS).sum())]:
+            (name, edges), own = self._views[view], np.flatnonzero(owners == view)
+            own = own[np.unique(queries[own], return_index=True)[1]]
+            if located := _locate(self._points[stored[own]], found[0][queries[own]], edges):
+                finds.append(_Find(is_nearest[own][located[1]].sum(), name, located[0]))
+        kept: list[_Find] = []
+        for find in sorted(finds, key=lambda find: -find.support):
+            kept += [] if any(_are_one(find, other) for other in kept) else [find]
+        return [(find.name, find.corners) for find in kept]
+
+    def _matches(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The frame's features, the enrolled ones, and whether each is the nearest.
+
+        The ratio is to the nearest feature that cannot be the same spot in another view, tilt or look-alike.
+        """
+        nearest, distances = self._index.knnSearch(codes, self._neighbours, params={"checks": 32})
+        places, names, owners = self._points[nearest], self._names[nearest], self._owners[nearest]
+        is_same = np.abs(places - places[:, :1]).max(2) < _SAME_PLACE
+        is_same |= (names == names[:, :1]) & (owners != owners[:, :1])
+        rival = np.where(is_same, distances[:, -1:], distances).min(1, keepdims=True)
+        queries, ranks = np.nonzero((nearest >= 0) & (distances < self._ratio * rival))
+        return queries, nearest[queries, ranks], ranks == 0
 
 
-class PnpPeer:
-    """For one solid: RootSIFT of views with known depths in k-d trees, the ratio test, and RANSAC PnP."""
+class FlowPeer:
+    """Follows what a `Peer` finds with pyramidal Lucas-Kanade flow, and searches only while it holds nothing."""
 
-    def __init__(self, views: Iterable[DepthView], k: np.ndarray) -> None:
-        cv2.setRNGSeed(0)
-        self._extractor, self._k, points, codes = cv2.SIFT.create(), k, [], []
-        for view in views:
-            if features := _features(self._extractor, view.image):
-                depths = view.depth[tuple(np.rint(features[0]).astype(int).T[::-1])][:, None]
-                seen = np.column_stack([features[0], np.ones(len(depths))]) @ np.linalg.inv(view.k).T * depths
-                points.append(((seen - view.pose[:3, 3]) @ view.pose[:3, :3])[depths[:, 0] > 0])
-                codes.append(features[1][depths[:, 0] > 0])
-        self._points, self._codes = np.vstack(points), np.vstack(codes)
-        self._index: Any = cv2.flann_Index(self._codes, {"algorithm": 1, "trees": 4})
+    def __init__(self, peer: Peer) -> None:
+        self._peer, self._before = peer, np.empty(0)
+        self._tracks: list[tuple[str, np.ndarray, np.ndarray, np.ndarray]] = []
+        """The name, the outline and the points when it was found, and those points now."""
 
-    def __call__(self, image: np.ndarray) -> list[np.ndarray]:
-        """A match is held against the nearest feature of another place, since each place is in several views."""
-        if not (features := _features(self._extractor, image)):
-            return []
-        nearest, distances = self._index.knnSearch(features[1], 8, params={"checks": 32})
-        places = self._points[nearest]
-        is_other = np.linalg.norm(places - places[:, :1], axis=2) > _SAME_PLACE
-        good = distances[:, 0] < _RATIO**2 * np.where(is_other, distances, np.inf).min(1)
-        if good.sum() < _LEAST_INLIERS:
-            return []
-        solved, turn, shift, inliers = cv2.solvePnPRansac(
-            places[good, 0], features[0][good], self._k, None, iterationsCount=1000, reprojectionError=3.0
-        )
-        is_sound = solved and len(inliers) >= _LEAST_INLIERS
-        return [np.vstack([np.hstack([cv2.Rodrigues(turn)[0], shift]), (0, 0, 0, 1)])] if is_sound else []
+    def __call__(self, image: np.ndarray) -> list[tuple[str, np.ndarray]]:
+        grey, held, found = to_grey(image), [], []
+        for name, edges, first, last in self._tracks:
+            now, status, _ = cv2.calcOpticalFlowPyrLK(self._before, grey, last, None)
+            first, now = first[status[:, 0] > 0], now[status[:, 0] > 0]
+            if len(now) >= _FEWEST_FOLLOWED and (located := _locate(first, now, edges)):
+                held.append((name, edges, first[located[1]], now[located[1]]))
+                found.append((name, located[0]))
+        if not held:
+            found = self._peer(grey)
+            for name, corners in found:
+                inside = cv2.fillConvexPoly(np.zeros_like(grey), np.rint(corners).astype(np.int32), 1)
+                if (points := cv2.goodFeaturesToTrack(grey, _FOLLOWED, 0.01, 6, mask=inside)) is not None:
+                    held.append((name, corners, points[:, 0], points[:, 0]))
+        self._before, self._tracks = grey, held
+        return found
 
 
-def _features(extractor: Any, image: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+def features(extractor: Any, image: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """Places and descriptors; those of SIFT as RootSIFT."""
     keypoints, codes = extractor.detectAndCompute(to_grey(image), None)
-    if codes is None:
+    if codes is None or not len(codes):
         return None
     if codes.dtype == np.float32:
         codes = np.sqrt(codes / (codes.sum(1, keepdims=True) + 1e-9))
     return cv2.KeyPoint.convert(keypoints), codes
 
 
-def _locate(there: np.ndarray, here: np.ndarray, edges: np.ndarray) -> np.ndarray | None:
+def _locate(there: np.ndarray, here: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """The outline, and which pairs agree with it."""
+    if len(here) < LEAST_INLIERS:
+        return None
     homography, inliers = cv2.findHomography(there, here, cv2.USAC_MAGSAC, 3.0)
     if homography is None:
         return None
-    distinct = min(len(np.unique(points[inliers.ravel() > 0].round(), axis=0)) for points in (there, here))
-    corners = transform(homography, edges)
-    is_sound = distinct >= _LEAST_INLIERS and area(corners) > 200 and cv2.isContourConvex(corners.astype(np.float32))
-    return corners if is_sound else None
+    agree, corners = inliers.ravel() > 0, transform(homography, edges)
+    distinct = min(len(np.unique(points[agree].round() @ (1, 1j))) for points in (there, here))
+    is_sound = distinct >= LEAST_INLIERS and area(corners) > 200 and cv2.isContourConvex(corners.astype(np.float32))
+    return (corners, agree) if is_sound else None
+
+
+def _are_one(find: _Find, other: _Find) -> bool:
+    apart = np.linalg.norm(find.corners - other.corners, axis=1).mean()
+    return find.name == other.name or apart < _SAME_OUTLINE * math.dist(*other.corners[::2])

@@ -1,81 +1,102 @@
-"""The pose of a rendered carton from any side, beside RootSIFT with PnP, in one run and each on one thread.
+"""The poses of a carton and a can, from any side and through a turn, beside RootSIFT with PnP.
 
-python benchmarks/solids.py
+A pose is right within 10 degrees and 5 % of the range.
+The engines take turns on each frame, each on one thread. Times are of the processor.
+
+python benchmarks/solids.py [--folder DIR]
 """
 
 import tempfile
 from collections.abc import Callable, Iterator
-from itertools import count as count_up
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
-from harness import clocked, command, count, print_machine, print_table, run
-from peers import PnpPeer
+import packs
+import solid_suites
+from contenders import following
+from harness import command, count, in_turns, print_machine, print_table, run, time_columns, use_one_thread
+from solid_peer import PnpPeer
+from solid_suites import Solids, Suite
 
-from mitd_ros import Camera, Detector, Library, Tracker
-from mitd_ros.enrollment.solids.meshes.packages import carton_mesh
-from mitd_ros.enrollment.solids.meshes.rendering import views_all_round
-from mitd_ros.media.scenes import DEMO_K, backdrop, expose
-from mitd_ros.media.solid_scenes import CARTON_SIZE, carton_faces, carton_pose, paste_carton, turned_pose
+from mitd_ros import Camera, Detection, Detector, Library, Tracker
+from mitd_ros.enrollment.solids.meshes.mesh import Mesh
+from mitd_ros.media.calibration import read_calibration
+from mitd_ros.media.scenes import DEMO_K
+from mitd_ros.media.solid_scenes import carton_faces
 from mitd_ros.vision.geometry.pose import pose_difference
 
-Engine = Callable[[np.ndarray], list[Any]]
-_NEAR = (0.02, np.radians(10))  # metres and radians within which a pose is right
+Engine = Callable[[np.ndarray], list[tuple[str, np.ndarray]]]
+_NEAR, _ALIGNED = 0.05, np.radians(10)
 
 
-def rows(kind: str, truths: list[np.ndarray], engines: dict[str, Engine]) -> Iterator[dict[str, Any]]:
-    faces, wall, rng, ours = carton_faces(), backdrop("gravel"), np.random.default_rng(0), None
-    images = [expose(paste_carton(faces, truth, wall), rng) for truth in truths]
-    for name, engine in engines.items():
-        found, times = zip(*(clocked(engine, image) for image in images), strict=True)
-        misses = [pose_difference(pose, truth) for poses, truth in zip(found, truths, strict=True) for pose in poses]
-        errors = np.linalg.norm(np.reshape(misses, (-1, 2, 3)), axis=2)
-        right, ours = errors[(errors < _NEAR).all(1)], ours or np.mean(times)
+def locating(find: Callable[[np.ndarray], list[Detection]]) -> Engine:
+    return lambda image: [(found.name, found.pose) for found in find(image) if found.pose is not None]
+
+
+def right_errors(suite: Suite, answers: Any) -> np.ndarray:
+    """(n, 2): the metres and radians of the best answer in each frame that has a right one."""
+    errors = []
+    for (_, truth), found in zip(suite.frames, answers, strict=True):
+        misses = (pose_difference(pose, truth).reshape(2, 3) for name, pose in found if name == suite.name)
+        lengths = sorted(np.linalg.norm(miss, axis=1).tolist() for miss in misses)
+        errors += [one for one in lengths if one[0] < _NEAR * np.linalg.norm(truth[:3, 3]) and one[1] < _ALIGNED][:1]
+    return np.reshape(errors, (-1, 2))
+
+
+def rows(suite: Suite, library: Library, camera: Camera, peer: PnpPeer) -> Iterator[dict[str, Any]]:
+    engines = {"mitd": locating(partial(Detector(library).detect, camera=camera)), "pnp": peer}
+    in_turns(engines, [suite.frames[0].image])  # the first frame of a size allocates
+    if suite.is_clip:
+        engines["mitd"] = locating(following(Tracker(library), camera))
+    runs = in_turns(engines, [frame.image for frame in suite.frames])
+    for name, one in runs.items():
+        errors = right_errors(suite, one.answers)
+        metres, radians = np.median(errors, axis=0) if len(errors) else (np.nan, np.nan)
         yield {
-            "Frames": kind,
+            "Frames": f"{suite.name}, {suite.label}",
             "Engine": name,
-            "Found": f"{len(right)} of {len(truths)}",
-            "Wrong": len(errors) - len(right),
-            "Error degrees": float(np.degrees(np.median(right[:, 1]))) if len(right) else np.nan,
-            "Mean ms": np.mean(times),
-            "Times ours": np.mean(times) / ours,
+            "Found": f"{len(errors)} of {sum(frame.pose is not None for frame in suite.frames)}",
+            "Wrong": sum(map(len, one.answers)) - len(errors),
+            "Error degrees": float(np.degrees(radians)),
+            "Error mm": 1e3 * metres,
+            **time_columns(one.times, runs["mitd"].times),
         }
 
 
-def any_pose(rng: np.random.Generator) -> np.ndarray:
-    distance = rng.uniform(0.35, 1.2)
-    position = (rng.uniform(-0.2, 0.2) * distance, rng.uniform(-0.1, 0.1) * distance, distance)
-    pose = turned_pose(rng.uniform(0, 360), tip=rng.uniform(0, 60), position=position)
-    pose[:3, :3] = cv2.Rodrigues(np.array([0, 0, rng.uniform(-np.pi, np.pi)]))[0] @ pose[:3, :3]
-    return pose
+def from_folder(folder: Path, library: Library) -> tuple[Solids, Camera, list[Suite]]:
+    files = solid_suites.target_files(folder)
+    camera = read_calibration(folder / "camera.yaml")
+    solids = {name: solid_suites.read_solid(path) for name, path in files.items()}
+    suites = solid_suites.read_suites(folder, solids, camera)
+    for name, solid in solids.items():
+        if isinstance(solid, Mesh):
+            library.enroll_mesh(name, files[name])
+        else:
+            library.enroll(name, [view.image for view in solid], camera=camera, poses=[view.pose for view in solid])
+    return solids, camera, suites
+
+
+def from_packs(frames: int, library: Library) -> tuple[Solids, Camera, Iterator[Suite]]:
+    library.enroll_carton("carton", carton_faces(), **packs.CARTON)
+    library.enroll_can("can", packs.can_label(), **packs.CAN, **packs.can_lids())
+    meshes = packs.meshes()
+    return meshes, Camera(DEMO_K), solid_suites.rendered(meshes, frames)
 
 
 def main() -> None:
+    use_one_thread()
     parser = command(__doc__)
-    parser.add_argument("--frames", type=count, default=150, help="of each kind (default: %(default)s)")
-    frames, camera, rng = parser.parse_args().frames, Camera(DEMO_K), np.random.default_rng(0)
-    width, height, depth = CARTON_SIZE
+    parser.add_argument("--folder", type=Path, metavar="DIR", help=f"your own solids: {solid_suites.LAYOUT}")
+    parser.add_argument("--frames", type=count, default=150, help="rendered of each kind (default: %(default)s)")
+    arguments = parser.parse_args()
     print_machine()
-    with tempfile.TemporaryDirectory() as folder:
-        library = Library(folder)
-        library.enroll_carton("carton", carton_faces(), width=width, height=height, depth=depth)
-        detector, tracker, numbers = Detector(library), Tracker(library), count_up()
-        peer = PnpPeer(views_all_round(carton_mesh(carton_faces(), width=width, height=height, depth=depth)), camera.k)
-
-        def search(image: np.ndarray) -> list[Any]:
-            return [found.pose for found in detector.detect(image, camera)]
-
-        def follow(image: np.ndarray) -> list[Any]:
-            return [found.pose for found in tracker.update(image, next(numbers) / 30, camera)]
-
-        stills, turn = [any_pose(rng) for _ in range(frames)], [carton_pose(index) for index in range(frames)]
-        print_table(
-            [
-                *rows("any side", stills, {"mitd": search, "pnp": peer}),
-                *rows("turning", turn, {"mitd, tracking": follow, "mitd": search, "pnp": peer}),
-            ]
-        )
+    with tempfile.TemporaryDirectory() as scratch:
+        library, folder = Library(scratch), arguments.folder
+        solids, camera, suites = from_folder(folder, library) if folder else from_packs(arguments.frames, library)
+        peer = PnpPeer(solids, camera)
+        print_table(row for suite in suites for row in rows(suite, library, camera, peer))
 
 
 if __name__ == "__main__":
