@@ -1,10 +1,14 @@
 """Short runs of the benchmarks that need no ROS. Their times are not judged."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
+from solid_sources import CAMERA, SHAPE, orbit, photograph, pose_at
 
 from mitd_ros.media import scenes
 from mitd_ros.media.files import read_image, write_image
@@ -26,6 +30,12 @@ def rows(script, *arguments):
         lines = [line[2:-2].split(" | ") for line in table.splitlines() if line.startswith("| ")]
         found += [dict(zip(lines[0], line, strict=True)) for line in lines[1:]]
     return found
+
+
+def save(folder, images):
+    folder.mkdir(parents=True)
+    for number, image in enumerate(images):
+        write_image(folder / f"{number}.png", image)
 
 
 @pytest.fixture
@@ -89,16 +99,56 @@ def test_each_ablation_changes_its_part(plotted):
     assert features["everything"] < features["no selection"]
 
 
+def marks(found):
+    return [(row["Engine"], row["Found"], row["Wrong"]) for row in found if "Found" in row]
+
+
 def test_every_engine_finds_an_easy_target(labelled):
-    marks = [
-        (row["Engine"], row["Found"], row["Wrong"]) for row in rows("compare", "--folder", labelled, "--extra", 1)[:3]
+    found = rows("compare", "--folder", labelled, "--extra", 0)
+    assert marks(found) == [(engine, "1 of 1", "0") for engine in ("mitd", "sift", "asift", "orb")]
+
+
+def test_a_large_frame_is_searched_and_a_clip_is_followed():
+    found = rows("compare", "--frames", 1, "--extra", 0, "--rows", "1080p", "clip", "--peers", "sift")
+    assert marks(found[:2]) == [(engine, "1 of 1", "0") for engine in ("mitd", "sift")]
+    assert marks(found[2:]) == [(engine, "3 of 3", "0") for engine in ("mitd", "sift with flow")]
+
+
+def test_a_carton_and_a_can_are_located_by_each_engine():
+    turning = [row for row in rows("solids", "--frames", 1) if "turning" in row["Frames"]]
+    assert marks(turning) == [(engine, "1 of 1", "0") for engine in ("mitd", "pnp")] * 2
+
+
+def test_a_solid_is_learnt_from_a_folder_of_views_with_poses(tmp_path):
+    (tmp_path / "camera.yaml").write_text(json.dumps({"width": 400, "height": 300, "k": CAMERA.k.ravel().tolist()}))
+    for part, poses in (("targets", orbit(4)), ("clips", [pose_at(20), pose_at(22)])):
+        save(tmp_path / part / "tea", photograph(poses)[0])
+        np.savetxt(tmp_path / part / "tea" / "poses.txt", np.vstack(poses))
+    save(tmp_path / "frames" / "wall", [scenes.backdrop("brick", SHAPE)])
+    expected = [(engine, found, "0") for found in ("0 of 0", "2 of 2") for engine in ("mitd", "pnp")]
+    assert marks(rows("solids", "--folder", tmp_path)) == expected
+
+
+def test_a_pack_of_another_colour_is_a_stranger_once_it_is_left_out():
+    found = rows("lookalikes", "--rows", "colour", "--families", 1, "--frames", 1)
+    counts = [(row["Engine"], row["Found"], row["Strangers named"]) for row in found]
+    assert counts[0] == ("mitd", "2 of 2", "0 of 0")
+    assert counts[2:] == [("mitd", "1 of 1", "0 of 1"), ("sift", "1 of 1", "1 of 1")]
+
+
+def test_each_engine_holds_a_drawn_box():
+    found = rows("locks", "--rows", "covered", "--frames", 3)
+    engines = ["mitd", "csrt"] if hasattr(cv2, "TrackerCSRT") else ["mitd"]
+    assert [(row["Engine"], row["Held"], row["Astray"]) for row in found] == [
+        (engine, "3 of 3", "0 of 3") for engine in engines * 2
     ]
-    assert marks == [(engine, "1 of 1", "0") for engine in ("mitd", "sift", "orb")]
 
 
-def test_a_solid_is_located_by_each_engine():
-    marks = [(row["Engine"], row["Found"], row["Wrong"]) for row in rows("solids", "--frames", 2)[2:5]]
-    assert marks == [(engine, "2 of 2", "0") for engine in ("mitd, tracking", "mitd", "pnp")]
+def test_a_lock_is_judged_by_the_boxes_in_a_folder(tmp_path):
+    save(tmp_path / "cup", [scenes.picture("coffee")] * 4)
+    (tmp_path / "cup" / "boxes.txt").write_text("200,50,200,200\r\n200\t50\t200\t200\r\n0 0 0 0\r\n0,0,50,50\r\n")
+    ours = rows("locks", "--folder", tmp_path)[0]
+    assert (ours["Held"], ours["Aimed"], ours["Astray"]) == ("1 of 2", "1", "2 of 3")
 
 
 def test_scaling_keeps_its_libraries(tmp_path):
@@ -110,11 +160,16 @@ def test_scaling_keeps_its_libraries(tmp_path):
 
 
 def test_both_interfaces_are_timed():
-    calls = {row["Call"] for row in rows("interfaces", "--repeats", 1, "--megapixels", 1)}
-    assert {"Detector.detect, 1 MP", "mitd --help", "mitd replay drive --json"} <= calls
+    features = ["can", "detect", "bag", "lock", "import"]
+    found = rows("interfaces", "--sizes", "small", "--rows", *features)
+    assert [row["Feature"] for row in found] == features
+    assert all(float(row[f"{interface} CPU ms"]) > 0 for row in found for interface in ("Python", "Command"))
 
 
-def test_a_folder_of_another_layout_is_explained(tmp_path):
-    result = start("compare", "--folder", tmp_path)
+@pytest.mark.parametrize(
+    ("script", "layout"), [("compare", "targets/NAME/"), ("solids", "poses.txt"), ("locks", "boxes.txt")]
+)
+def test_a_folder_of_another_layout_is_explained(tmp_path, script, layout):
+    result = start(script, "--folder", tmp_path)
     assert (result.returncode, "Traceback" in result.stderr) == (2, False)
-    assert "targets/NAME/" in result.stderr
+    assert layout in result.stderr
