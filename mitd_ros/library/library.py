@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mitd_ros.enrollment.grading import among
-from mitd_ros.enrollment.outcome import Enrolled, Progress, stage
+from mitd_ros.enrollment.outcome import Progress, stage
 from mitd_ros.enrollment.portraits import Portrait
 from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.enrollment.request import Request, checked_request
@@ -22,10 +22,11 @@ from mitd_ros.enrollment.views import NewViews, as_views
 from mitd_ros.errors import EnrollmentError, LibraryError, MitdError
 from mitd_ros.library import moving
 from mitd_ros.library.cache import Cache
+from mitd_ros.library.draft import Draft
 from mitd_ros.library.info import TargetInfo
 from mitd_ros.library.listing import Listing
 from mitd_ros.library.store import Store, default_folder
-from mitd_ros.library.target import Target, TargetHeader
+from mitd_ros.library.target import TargetHeader
 from mitd_ros.library.upkeep import Upkeep
 from mitd_ros.names import check_name
 from mitd_ros.recognition.catalogue import Catalogue
@@ -35,8 +36,8 @@ from mitd_ros.vision.geometry.camera import Camera
 class Library:
     """Any thread may use it. A detector sees its changes at once, and those of other processes after `refresh`.
 
-    Locks are taken in one order: the store's for writing, the catalogue's, the listing's. Only the last, which is
-    never held for long, stands between a caller and `names`, `targets` or `len`.
+    Nothing is learnt under the store's lock for writing, so enrolments run side by side. The catalogue's lock is
+    never taken under it, and only the listing's stands between a caller and `names`, `targets` or `len`.
     """
 
     def __init__(self, folder: str | Path | None = None) -> None:
@@ -109,12 +110,32 @@ class Library:
         A name that exists is refused, unless `replace` asks to forget its views or `add` to keep them before these.
         `progress` is told the share that is done.
         """
+        new, choices = NewViews(views, regions, camera, poses, solid), {"width": width, "height": height}
+        while True:  # again only if another writer changed the target to which the views are added
+            if report := self.keep(self.draft(name, new, progress, replace=replace, add=add, **choices)):
+                return report
+
+    def draft(self, name: str, new: NewViews, progress: Progress | None = None, **choices: Any) -> Draft:
+        """The first half of `enroll`, which changes nothing. `choices` are those of `check`."""
         with _refusing():
-            views = as_views(views)
+            new = new._replace(images=as_views(new.images))
+            choices["views"] = len(new.images)
+            old, request = self._store.find(name), self.check(name, **choices)
+            kept = self._store.read(self._store.existing_file(request.name)).sources if request.kept_views else None
+            return Draft.of(from_views(request, new, kept, progress), choices, old)
+
+    def keep(self, draft: Draft) -> EnrollmentReport | None:
+        """The second half. None, and nothing is stored, if the target that it extends has changed since."""
+        header = draft.packed.header
+        with _refusing():
             with self._store.writing():
-                request = self.check(name, views=len(views), width=width, height=height, replace=replace, add=add)
-                kept = self._store.read(self._store.existing_file(request.name)).sources if request.kept_views else None
-                return self._keep(from_views(request, NewViews(views, regions, camera, poses, solid), kept, progress))
+                self.check(header.name, **draft.choices)
+                old = self._store.find(header.name)
+                if draft.choices.get("add") and old != draft.extended:
+                    return None
+                self._upkeep.keep(draft.packed, draft.learnt, old)
+            self._take_up()
+            return self._report(header)
 
     def enroll_mesh(
         self,
@@ -243,13 +264,11 @@ class Library:
     def _enroll_mesh(
         self, name: str, make: Callable[[], Mesh], replace: bool, progress: Progress | None = None
     ) -> EnrollmentReport:
-        with _refusing(), self._store.writing():
-            return self._keep(from_mesh(self.check(name, replace=replace).name, make(), progress))
-
-    def _keep(self, enrolled: Enrolled) -> EnrollmentReport:
-        sources, learnt, report = enrolled
-        target = Target(report.name, sources.views, sources.width, sources.height, report, sources.solid)
-        return self._report(self._upkeep.keep(target, learnt))
+        with _refusing():
+            enrolled = from_mesh(self.check(name, replace=replace).name, make(), progress)
+            report = self.keep(Draft.of(enrolled, {"replace": replace}))
+            assert report is not None
+            return report
 
     def _info(self, header: TargetHeader) -> TargetInfo:
         features, report = header.report.features_kept, partial(self._report, header)

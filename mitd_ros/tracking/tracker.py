@@ -21,11 +21,13 @@ from mitd_ros.recognition.verifier import Verifier
 from mitd_ros.recognition.warm_up import warm_up
 from mitd_ros.settings import Settings
 from mitd_ros.tracking.library_tracker import LibraryTracker
-from mitd_ros.tracking.lock.box_tracker import BoxTracker, warm_up_lock
+from mitd_ros.tracking.lock.box_tracker import BoxTracker
+from mitd_ros.tracking.lock.warm_up import warm_up_lock
 from mitd_ros.tracking.step import Step
 from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.geometry.homography import region_corners, resizing, transform
 
+_NUMBERS = float, int, Real  # the first two are much quicker to test for
 _USUAL_INTERVAL = 1 / 30  # stands in where the stamps do not advance
 
 
@@ -55,12 +57,21 @@ class Tracker:
         self._reported: list[tuple[int, str]] = []
         self._before: tuple[UndistortedFrame, float] | None = None
         warm_up(self.library)
+
+    @staticmethod
+    def prepare_lock() -> None:
+        """Compile or load the box lock's code now. Otherwise the first `lock_box` does."""
         warm_up_lock()
 
     @property
     def ids(self) -> set[int]:
         """Of the tracks that are held, and of the lost ones that may come back."""
         return {self._box.id} if self._box else {track.id for track in self._enrolled.tracks}
+
+    @property
+    def has_box(self) -> bool:
+        """Whether the lock is on a box, which reads every frame in colour."""
+        return self._box is not None
 
     @property
     def is_lock_orphaned(self) -> bool:
@@ -73,12 +84,23 @@ class Tracker:
         return self.locked is not None and all(name != self.locked for _, name in self._reported)
 
     def update(
-        self, image: np.ndarray, stamp: float, camera: Camera | None = None, *, colour: InColour | None = None
+        self,
+        image: np.ndarray,
+        stamp: float,
+        camera: Camera | None = None,
+        *,
+        colour: InColour | None = None,
+        skipped: int = 0,
     ) -> list[Detection]:
-        """The targets that this frame confirms, by track id. `stamp` is in seconds; `colour` as for `Detector`."""
-        if not isinstance(stamp, Real) or not math.isfinite(stamp):
+        """The targets that this frame confirms, by track id. `stamp` is in seconds; `colour` as for `Detector`.
+
+        `skipped` is how many frames the caller has dropped since the last, for want of time.
+        """
+        if not isinstance(stamp, _NUMBERS) or not math.isfinite(stamp):
             raise MitdError(f"the stamp must be a finite number of seconds, not {stamp!r}")
-        step = self._advance(Stopwatch(), UndistortedFrame(image, camera, colour), float(stamp))
+        if not isinstance(skipped, _NUMBERS) or not skipped >= 0:
+            raise MitdError(f"skipped must be a number of frames, not {skipped!r}")
+        step = self._advance(Stopwatch(), UndistortedFrame(image, camera, colour), float(stamp), skipped)
         detections = self._follow_box(self._box, step) if self._box else self._follow_enrolled(step)
         reported = [(found.track_id or 0, found.name) for found in detections]
         self.lost, self._reported = [one for one in self._reported if one not in reported], reported
@@ -96,6 +118,7 @@ class Tracker:
         """Follow only what a recent frame shows in a box (x, y, width, height) or within four corners."""
         frame, stamp = UndistortedFrame(image, camera), self._before[1] if self._before else math.inf
         corners = frame.undistort(region_corners(box, frame.image.shape, "the box"))
+        warm_up_lock()
         self._box = BoxTracker(frame, corners, name, next(self._ids), stamp)
         self.locked, self._before = name, (frame, stamp)
         self._enrolled.reset()
@@ -116,7 +139,7 @@ class Tracker:
         self._enrolled.reset()
         self._reported = []
 
-    def _advance(self, watch: Stopwatch, frame: UndistortedFrame, stamp: float) -> Step:
+    def _advance(self, watch: Stopwatch, frame: UndistortedFrame, stamp: float, skipped: int) -> Step:
         """Age the tracks, and take them across a jump in time or a change of the camera."""
         (before, then), self._before = self._before or (frame, stamp), (frame, stamp)
         elapsed = stamp - then if stamp > then else _USUAL_INTERVAL
@@ -128,7 +151,8 @@ class Tracker:
                 self._box.restart(before, frame, scaling, stamp)
             for track in self._enrolled.tracks:
                 track.restart(frame.undistort(transform(scaling, before.distort(track.corners))), stamp)
-        return Step(frame, stamp, elapsed, stamp < then, self.settings, Verifier(self.settings.min_score), watch)
+        verifier = Verifier(self.settings.min_score)
+        return Step(frame, stamp, elapsed, stamp < then, self.settings, verifier, watch, skipped)
 
     def _state(self, track_id: int, name: str) -> Literal["acquired", "held"]:
         return "held" if (track_id, name) in self._reported else "acquired"
