@@ -26,6 +26,7 @@ _SIDEWAYS = (5, 6, 7, 8)  # orientations
 _DECODER_BYTES = 8  # a pixel, as for the coefficients of a progressive JPEG
 # By the kind of WebP: the byte at which the width starts, its bits, and the bits from there to the height.
 _WEBP_SIDES = {b"WEBPVP8 ": (26, 14, 16), b"WEBPVP8L": (21, 14, 14), b"WEBPVP8X": (24, 24, 24)}
+_STRIP = 1 << 19  # pixels
 _FILM_DIAGONAL = 43.27  # millimetres
 
 
@@ -45,7 +46,8 @@ def decode_image(data: bytes, what: str) -> np.ndarray:
     with open_picture(data, what) as picture:
         has_wide_colours = picture.mode == "RGB" and ";16" in str(getattr(picture, "tile", ""))
         picture.load()  # which turns a TIFF upright
-        image = _pixels(picture if picture.format == "TIFF" else ImageOps.exif_transpose(picture))
+        is_upright = picture.format == "TIFF" or picture.getexif().get(_ORIENTATION, 1) == 1
+        image = _pixels(picture if is_upright else ImageOps.exif_transpose(picture))
         if has_wide_colours and image.mean() < 64:  # Pillow keeps the high byte, which a 12-bit camera barely fills
             words = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
             return image if words is None else BitDepth().narrow(words)
@@ -149,4 +151,13 @@ def _pixels(picture: Image.Image) -> np.ndarray:
         return narrow_colours(cv2.cvtColor(np.asarray(picture.convert("RGBA")), cv2.COLOR_RGBA2BGRA), BitDepth())
     if picture.mode in ("1", "L"):
         return np.array(picture.convert("L"))
-    return cv2.cvtColor(np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB")), cv2.COLOR_RGB2BGR)
+    return _bgr(picture if picture.mode == "RGB" else picture.convert("RGB"))
+
+
+def _bgr(picture: Image.Image) -> np.ndarray:
+    """Strip by strip, since on its way to an array Pillow copies a picture twice."""
+    image, rows = np.empty((picture.height, picture.width, 3), np.uint8), _STRIP // picture.width + 1
+    for top in range(0, picture.height, rows):
+        strip = picture.crop((0, top, picture.width, min(top + rows, picture.height)))
+        image[top : top + rows] = cv2.cvtColor(np.asarray(strip), cv2.COLOR_RGB2BGR)
+    return image
