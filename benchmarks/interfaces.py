@@ -83,7 +83,7 @@ def main() -> None:
         small, large = (Path(tempfile.mkdtemp(dir=scratch)) for _ in _SIZES)
         sizes = {
             "small": Inputs(small, 0, SHAPE, frames=30, targets=3, views=8, subdivisions=0),
-            "large": Inputs(large, arguments.megapixels, FULL_HD, 60, max(arguments.targets, 2), 24, subdivisions=5),
+            "large": Inputs(large, arguments.megapixels, FULL_HD, 60, max(arguments.targets, 2), 16, subdivisions=5),
         }
         print_table(rows(arguments.rows, [sizes[size] for size in arguments.sizes], arguments.only, arguments.repeats))
 

@@ -56,6 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _list(library: Library, arguments: argparse.Namespace) -> None:
+    announce_compiling()  # a grade depends on look-alikes, which kernels find
     rows = [("name", "views", "features", "size", "grade")]
     for target in library.targets():
         rows.append((target.name, str(target.views or "-"), str(target.features), _size(target), target.report.grade))
