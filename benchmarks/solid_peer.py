@@ -74,6 +74,7 @@ class PnpPeer:
                 again = (projection @ (points := points / points[3])).T
                 good = (np.linalg.norm(again[:, :2] / again[:, 2:] - pixels, axis=1) < 1) & (again[:, 2] > 0)
                 good &= distances[:, 0] < RATIO * distances[:, 1]
+                good &= np.linalg.norm(there[nearest[:, 0]] - pixels, axis=1) > 2  # not the wall behind a turntable
                 yield points[:3].T[good], codes[good]
 
 

@@ -120,7 +120,8 @@ def test_a_carton_and_a_can_are_located_by_each_engine():
 
 
 def test_a_solid_is_learnt_from_a_folder_of_views_with_poses(tmp_path):
-    (tmp_path / "camera.yaml").write_text(json.dumps({"width": 400, "height": 300, "k": CAMERA.k.ravel().tolist()}))
+    calibration = {"width": 400, "height": 300, "k": CAMERA.k.ravel().tolist(), "d": []}
+    (tmp_path / "camera.yaml").write_text(json.dumps(calibration))
     for part, poses in (("targets", orbit(4)), ("clips", [pose_at(20), pose_at(22)])):
         save(tmp_path / part / "tea", photograph(poses)[0])
         np.savetxt(tmp_path / part / "tea" / "poses.txt", np.vstack(poses))
