@@ -35,7 +35,7 @@ class Viewpoint(NamedTuple):
     """The factor by which one direction is foreshortened."""
     direction: float = 0.0
     """Of the foreshortening, in degrees."""
-    count: int = 1
+    views: int = 1
     """It stands for so many directions, spread evenly over half a turn."""
     blur: float = 0.5
     """Of the lens, as a sigma in pixels."""
