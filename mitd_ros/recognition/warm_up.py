@@ -14,6 +14,7 @@ from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.model import ObjectModel, Patch, Placement
 from mitd_ros.recognition.search import Search
 from mitd_ros.recognition.stopwatch import Stopwatch
+from mitd_ros.recognition.tiles import tiles_of
 from mitd_ros.settings import Settings
 from mitd_ros.vision.alignment.relief import FLAT, Relief, lift
 from mitd_ros.vision.alignment.template import make_template
@@ -38,10 +39,11 @@ def _scene() -> tuple[ObjectModel, UndistortedFrame]:
     return model, UndistortedFrame(pattern, Camera(np.array([[100, 0, 48], [0, 100, 48], [0, 0, 1]])))
 
 
-def _search() -> None:
+def _propose() -> None:
     model, frame = _scene()
     catalogue = Catalogue.of([LearntObject(model, [in_template(Sift().extract(frame.image, 50), whole(frame.shape))])])
-    Search().candidates(catalogue, frame, Settings(), Stopwatch())
+    assert catalogue.index is not None
+    Search().hypotheses(catalogue.index, frame.pyramid, tiles_of(*frame.shape), Settings(), Stopwatch())
 
 
 def _align() -> None:
@@ -62,7 +64,7 @@ def _locate() -> None:
     corners_around(frame.k[:, :2])
 
 
-_REHEARSALS = (_search, _locate, _align)
+_REHEARSALS = (_propose, _locate, _align)  # a second core starts with the last, which takes as long as the others
 
 
 @cache
