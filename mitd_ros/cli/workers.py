@@ -2,9 +2,11 @@
 
 import gc
 import multiprocessing
+import pickle
 import signal
 import traceback
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar, cast
@@ -32,23 +34,18 @@ def in_order(
         yield from map(work, items)
         return
     yield work(items[0])
-    with _forked(lambda number: work(items[number]), min(workers, len(items) - 1)) as pipes:
-        idle, busy, done = list(pipes), dict[Connection, int](), dict[int, Any]()
-        loads, waiting = [0.0, load(items[1])], 1
+    with _forked(lambda number: work(items[number]), min(workers, len(items) - 1)) as (orders, answers):
+        done, loads, waiting = dict[int, tuple[Any, str]](), [0.0, load(items[1])], 1
         for turn in range(1, len(items)):
-            while True:
-                try:
-                    for pipe in cast(list[Connection], wait(busy, 0 if turn in done or turn == waiting else None)):
-                        done[busy.pop(pipe)] = pipe.recv()
-                        idle.append(pipe)
-                    while idle and waiting < len(items) and _has_room(loads[turn : waiting + 1], len(pipes)):
-                        idle[-1].send(waiting)
-                        busy[idle.pop()], waiting = waiting, waiting + 1
-                        loads += map(load, items[waiting : waiting + 1])
-                except (EOFError, ConnectionError):
-                    raise MitdError("a worker process was killed; there may not be enough memory") from None
-                if turn in done:
-                    break
+            try:
+                while waiting < len(items) and _has_room(loads[turn : waiting + 1], len(answers)):
+                    orders.send(waiting)
+                    waiting += 1
+                    loads += map(load, items[waiting : waiting + 1])
+                while turn not in done:
+                    done.update(pipe.recv() for pipe in cast(list[Connection], wait(answers)))
+            except (EOFError, OSError):
+                raise MitdError("a worker process was killed; there may not be enough memory") from None
             result, trace = done.pop(turn)
             if trace:
                 raise result from RuntimeError(f"in a worker process:\n{trace}")
@@ -60,36 +57,43 @@ def _has_room(loads: Sequence[float], workers: int) -> bool:
 
 
 @contextmanager
-def _forked(work: Callable[[int], Any], count: int) -> Iterator[list[Connection]]:
-    """A pipe to each worker."""
-    context, pipes = multiprocessing.get_context("fork"), list[Connection]()
-    with ExitStack() as stack:
+def _forked(work: Callable[[int], Any], count: int) -> Iterator[tuple[Connection, list[Connection]]]:
+    """One pipe for the numbers of items, which the first free worker takes, and one from each worker."""
+    context = multiprocessing.get_context("fork")
+    (taken, orders), lock, answers = context.Pipe(duplex=False), context.Lock(), list[Connection]()
+
+    def take() -> int:
+        with lock:
+            return taken.recv()
+
+    with taken, orders, ExitStack() as stack:
         stack.callback(cv2.setNumThreads, cv2.getNumThreads())
         cv2.setNumThreads(1)  # a fork would wait for OpenCV's threads, which it does not have
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # for good in the workers
         try:
             for _ in range(count):
-                ours, theirs = context.Pipe()
-                pipes.append(stack.enter_context(ours))
+                ours, theirs = context.Pipe()  # a socket, whose buffer is larger than a pipe's
+                answers.append(stack.enter_context(ours))
                 with theirs:
-                    process = context.Process(target=_serve, args=(work, theirs, pipes))
+                    process = context.Process(target=_serve, args=(work, take, theirs, [orders, *answers]))
                     process.start()
                 stack.callback(process.join)
                 stack.callback(process.kill)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
-        yield pipes
+        yield orders, answers
 
 
-def _serve(work: Callable[[int], Any], pipe: Connection, inherited: Sequence[Connection]) -> None:
-    """Until the parent is gone, which closes the pipe."""
+def _serve(work: Callable[[int], Any], take: Callable[[], int], answers: Connection, others: list[Connection]) -> None:
+    """Until the parent is gone, which closes its pipes. A thread sends, so a busy parent holds no work up."""
     gc.freeze()  # collecting what was inherited would copy its pages
     np.empty(_HEAP, np.uint8)  # once glibc has freed this much, it reuses memory instead of mapping new pages
-    for other in inherited:
+    for other in others:
         other.close()
-    with suppress(EOFError, ConnectionError):
+    with ThreadPoolExecutor(1) as sender, suppress(EOFError):
         while True:
-            pipe.send(_attempt(work, pipe.recv()))
+            number = take()
+            sender.submit(answers.send_bytes, pickle.dumps((number, _attempt(work, number))))
 
 
 def _attempt(work: Callable[[int], Any], number: int) -> tuple[Any, str]:
