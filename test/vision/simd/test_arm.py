@@ -23,7 +23,7 @@ for kernel in gc.get_objects():
     if type(kernel) is Dispatcher and kernel.targetoptions.get("nogil"):
         for code in kernel.inspect_llvm().values():
             if re.search(r"<(16 x float|32 x i16|\\d+ x i8)>", code):
-                module = binding.parse_assembly(code)
+                module = binding.parse_assembly(code.replace("llvm.x86.atomic", "count_references"))
                 module.triple, module.data_layout = {TRIPLE!r}, str(machine.target_data)
                 assembly = machine.emit_assembly(module)
                 found[kernel.__name__] = sorted(set(re.findall(r"(\\w+)\\s+v\\d+\\.(?:4s|8h)", assembly)))
