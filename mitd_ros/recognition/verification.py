@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.identification import identify
 from mitd_ros.recognition.model import ObjectModel, Patch
-from mitd_ros.recognition.second_look import is_near_miss, second_look
+from mitd_ros.recognition.second_look import Miss, nearest_miss, second_look
 from mitd_ros.recognition.suppression import refutation
 from mitd_ros.recognition.verifier import SEARCHED, Verifier
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule
@@ -24,7 +25,6 @@ from mitd_ros.vision.simd.workers import Workers
 _FAILURE = 100  # cells that a failed hypothesis counts for at least
 _DEAREST = 900  # and at most, so that a building's other planes and views get their turn
 _LIKELY_INLIERS = 10  # from which a hypothesis is so often a find that those after it are not aligned ahead
-_SECOND_LOOKS = 1  # a frame; each takes about as long as finding its features
 _RIVAL_INLIERS = 5  # with which another patch is tried on pixels that are already explained
 _REPEAT = 0.5  # the overlap from which a find of the same object counts as a failure
 _BETTER_POSE = 0.02  # of agreement
@@ -42,6 +42,14 @@ def schedule_for(inliers: int) -> AlignmentSchedule:
     return next(schedule for least, schedule in _SCHEDULES if inliers >= least)
 
 
+class _Tried(NamedTuple):
+    start: Miss
+    """What it is if nothing comes of it."""
+    alignment: Alignment | None
+    work: int
+    """Cells compared."""
+
+
 class Queue:
     """The hypotheses that are still worth aligning with a frame."""
 
@@ -53,41 +61,34 @@ class Queue:
         only: ObjectModel | None,
         workers: Workers,
     ) -> None:
-        self.catalogue, self.frame, self._hypotheses, self._only, self._workers = (
-            catalogue,
-            frame,
-            hypotheses,
-            only,
-            workers,
-        )
+        self.catalogue, self.frame = catalogue, frame
+        self._hypotheses, self._only, self._workers = hypotheses, only, workers
         self._open, self._next = np.ones(len(hypotheses.votes), bool), 0
-        self._aligned: dict[int, tuple[Alignment | None, int]] = {}
+        self._aligned: dict[int, _Tried] = {}
 
-    def pop(self, expected: int) -> tuple[Alignment | None, int, int] | None:
-        """The next one's alignment if it has any, the cells that this compared, and its inliers.
-
-        Other threads meanwhile align those after it, of which about `expected` will be asked for.
-        """
+    def pop(self, expected: int) -> _Tried | None:
+        """Align the next. Other threads meanwhile align those after it, of which about `expected` will be needed."""
         rows = filter(self._is_wanted, range(self._next, len(self._open)))
         if (row := next(rows, None)) is None:
             return None
         self._next, inliers = row + 1, int(self._hypotheses.inliers[row])
         if self._workers.count == 1 or (inliers >= _LIKELY_INLIERS and row not in self._aligned):
-            return *self._align(row), inliers
+            return self._align(row)
         if row not in self._aligned:
             batch = [row, *islice(rows, max(expected, self._workers.count) - 1)]
             self._aligned = dict(zip(batch, self._workers.map(self._align, batch), strict=True))
-        return *self._aligned[row], inliers
+        return self._aligned[row]
 
     def _is_wanted(self, row: int) -> bool:
         return bool(self._open[row] and (patch := self._patch(row)) and self._only in (None, patch.model))
 
-    def _align(self, row: int) -> tuple[Alignment | None, int]:
+    def _align(self, row: int) -> _Tried:
         hypotheses, patch = self._hypotheses, self._patch(row)
-        if patch is None:
-            return None, 0
-        schedule = schedule_for(int(hypotheses.inliers[row]))
-        return align_at(patch, self.frame, hypotheses.warps[row], schedule, hypotheses.pairs_of(row))
+        assert patch is not None
+        start = Miss(patch, hypotheses.warps[row], int(hypotheses.inliers[row]))
+        return _Tried(
+            start, *align_at(patch, self.frame, start.warp, schedule_for(start.inliers), hypotheses.pairs_of(row))
+        )
 
     def drop_explained(self, found: Alignment) -> None:
         """Those that start on pixels which are explained, but for well supported ones that it has not ruled out."""
@@ -114,12 +115,43 @@ def _is_judged(alignment: Alignment, judged: list[Candidate]) -> bool:
     )
 
 
-def _look_again(near_miss: Candidate, queue: Queue, verifier: Verifier) -> Candidate | None:
-    for patch, warp, inliers in second_look(near_miss, queue.frame, queue.catalogue):
-        aligned = align_at(patch, queue.frame, warp, schedule_for(inliers))[0]
-        if aligned and (candidate := check_presence(aligned, verifier, SEARCHED, inliers)).is_accepted:
-            return candidate
-    return None
+class _Verification:
+    def __init__(self, queue: Queue, verifier: Verifier, held: Sequence[Candidate]) -> None:
+        self._queue, self._verifier = queue, verifier
+        self.judged, self.found = list(held), [candidate.alignment for candidate in held]
+        self.absent, self.misses = list[Candidate](), list[Miss]()
+        for alignment in self.found:
+            queue.drop_explained(alignment)
+
+    def judge(self, tried: _Tried) -> int:
+        """Gives what it counts for in the budget, in cells: nothing if it shows something new."""
+        aligned, cost = tried.alignment, min(max(tried.work, _FAILURE), _DEAREST)
+        if aligned is None:
+            self.misses.append(tried.start)
+            return cost
+        if _is_judged(aligned, self.judged) or refutation(aligned, self.judged):
+            return cost
+        if not (candidate := check_presence(aligned, self._verifier, SEARCHED, tried.start.inliers)).is_accepted:
+            self.absent.append(candidate)
+            self.misses.append(Miss(aligned.patch, aligned.warp, candidate.inliers, candidate.verdict.score))
+            return cost
+        self.judged += (family := identify(candidate, self._queue.frame, self._queue.catalogue, self._verifier))
+        best = family[-1].alignment
+        if family[-1].is_accepted or best.descent.agreement > _WELL_ALIGNED:
+            self._queue.drop_explained(best)
+        if not family[-1].is_accepted:
+            return cost + _DEAREST
+        copies = [other for other in self.found if other.patch.model is best.patch.model]
+        self.found.append(best)
+        return cost * any(overlap(best.corners, other.corners) > _REPEAT for other in copies)
+
+    def look_again(self) -> None:
+        """At one place, since that takes about as long as finding a frame's features."""
+        frame, known = self._queue.frame, len(self.judged)
+        if miss := nearest_miss(self.misses, [one.alignment for one in self.judged]):
+            for patch, warp, inliers in second_look(miss, frame, self._queue.catalogue):
+                if len(self.judged) == known:
+                    self.judge(_Tried(Miss(patch, warp, inliers), *align_at(patch, frame, warp, schedule_for(inliers))))
 
 
 def verify_in_turn(queue: Queue, verifier: Verifier, held: Sequence[Candidate], failures: int) -> list[Candidate]:
@@ -127,36 +159,13 @@ def verify_in_turn(queue: Queue, verifier: Verifier, held: Sequence[Candidate], 
 
     A frame that has shown nothing yet gets twice as much, which is about the time that a find would have taken.
     """
-    absent: list[Candidate] = []
-    judged, found, spent, looks = list(held), [candidate.alignment for candidate in held], 0, _SECOND_LOOKS
-    for alignment in found:
-        queue.drop_explained(alignment)
-    while (left := failures * _FAILURE * (1 if found else 2) - spent) > 0 and (
-        hypothesis := queue.pop(left // (2 * _FAILURE))
-    ):
-        aligned, work, inliers = hypothesis
-        spent += (cost := min(max(work, _FAILURE), _DEAREST))
-        if aligned is None or _is_judged(aligned, judged) or refutation(aligned, judged):
-            continue
-        if not (candidate := check_presence(aligned, verifier, SEARCHED, inliers)).is_accepted:
-            absent.append(candidate)
-            if not (looks and is_near_miss(candidate)):
-                continue
-            looks -= 1
-            if not (closer := _look_again(candidate, queue, verifier)) or _is_judged(closer.alignment, judged):
-                continue
-            candidate = closer
-        judged += (family := identify(candidate, queue.frame, queue.catalogue, verifier))
-        best = family[-1].alignment
-        if family[-1].is_accepted or best.descent.agreement > _WELL_ALIGNED:
-            queue.drop_explained(best)
-        if family[-1].is_accepted:
-            copies = (other for other in found if other.patch.model is best.patch.model)
-            spent -= cost * all(overlap(best.corners, other.corners) <= _REPEAT for other in copies)
-            found.append(best)
-        else:
-            spent += _DEAREST
-    return [_upheld(candidate, judged) for candidate in judged[len(held) :]] + absent
+    state, spent = _Verification(queue, verifier, held), 0
+    while (left := failures * _FAILURE * (1 if state.found else 2) - spent) > 0:
+        if not (tried := queue.pop(left // (2 * _FAILURE))):
+            break
+        spent += state.judge(tried)
+    state.look_again()
+    return [_upheld(candidate, state.judged) for candidate in state.judged[len(held) :]] + state.absent
 
 
 def _upheld(candidate: Candidate, judged: list[Candidate]) -> Candidate:
