@@ -31,7 +31,7 @@ class Group(NamedTuple):
 
 
 FRONTAL = (
-    Group(Viewpoint(420), (100, 100, 50)),
+    Group(Viewpoint(420), (130, 120, 50), density=0.8),
     Group(Viewpoint(290)),
     Group(Viewpoint(140, blur=1.6), (30, 60, 60)),
     Group(Viewpoint(100), (100, 70)),

@@ -30,8 +30,8 @@ _REPEAT = 0.5  # the overlap from which a find of the same object counts as a fa
 _BETTER_POSE = 0.02  # of agreement
 _WELL_ALIGNED = 0.5  # the agreement from which a refused look-alike is not tried from other starts
 _SCHEDULES = (  # by the least inliers. Few give a rough warp, which is only worth pursuing if most cells agree.
-    (25, AlignmentSchedule(200, min_agreement=(0.05, 0.05, 0.05))),
-    (10, AlignmentSchedule(56, min_agreement=(0.06, 0.06, 0.06))),
+    (25, AlignmentSchedule(200, min_agreement=(0.05, 0.05, 0.05), patience=20)),
+    (10, AlignmentSchedule(56, min_agreement=(0.06, 0.06, 0.06), patience=20)),
     (4, FROM_NEARBY._replace(first_cells=56)),
     (3, AlignmentSchedule(14)),
     (0, AlignmentSchedule(14, min_agreement=(0.3, 0.3, 0.2))),

@@ -31,6 +31,8 @@ class AlignmentSchedule(NamedTuple):
     """To go on from a level of up to 14, up to 28, and more cells. More saves time and loses hidden targets."""
     tolerance: float = 0.17
     """The step, in its pixels, that ends a final level of few cells. A finer level is always settled closely."""
+    patience: int = 5
+    """Steps at a level before the last. A target that is mostly hidden needs many: its far corners start far off."""
 
 
 class Descent(NamedTuple):
@@ -67,13 +69,14 @@ def is_plausible(warp: np.ndarray) -> bool:
 
 
 @step
-def _steps(count: int, is_final: bool, warp: np.ndarray, least: float, rough: float) -> Steps:
+def _steps(count: int, is_final: bool, warp: np.ndarray, least: float, rough: float, patience: int) -> Steps:
     """For a level of `count` cells. Only the final level, which gives the pose, is worth settling finely."""
     spread = _USUAL_PERSPECTIVE[0] + np.sqrt(magnification(warp, 0, 0)) / _USUAL_PERSPECTIVE[1]
     if count <= _COARSE:
         return Steps(8, 0.1, 40 / spread**2, Residual.ZNCC, -0.1, least)
     tolerance = (rough if count < 200 else 0.03) if is_final else 0.25
-    return Steps(5 if count < 300 else 3, tolerance, 10 / spread**2, Residual.ZNCC, _INLIER_ZNCC, least)
+    most = (5 if count < 300 else 3) if is_final else patience
+    return Steps(most, tolerance, 10 / spread**2, Residual.ZNCC, _INLIER_ZNCC, least)
 
 
 @kernel
@@ -86,6 +89,7 @@ def _descend(
     last: int,
     least: tuple[float, float, float],
     tolerance: float,
+    patience: int,
     hessian: np.ndarray,
 ) -> tuple[bool, int, float, float, int]:
     if len(relief.parallaxes):
@@ -100,7 +104,7 @@ def _descend(
             level += 1
         count = _cells(template, level)
         final = level == 0 or _cells(template, level - 1) > finest
-        steps = _steps(count, final, warp, least[(2 * count > _COARSE) + (count > _COARSE)], tolerance)
+        steps = _steps(count, final, warp, least[(2 * count > _COARSE) + (count > _COARSE)], tolerance, patience)
         distance, agreement, spent = align_level(template, level, frame, warp, relief, steps, hessian)
         work += spent
         if agreement < steps.min_agreement or not is_plausible(warp):
