@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import mitd_ros
+from mitd_ros import limits
 from mitd_ros.cli import options
 from mitd_ros.cli.console import announce_compiling, cell_width, counted, row, say, share_done, tell
 from mitd_ros.errors import MitdError
@@ -58,22 +59,25 @@ def run(arguments: argparse.Namespace) -> int:
 def _list(library: Library, arguments: argparse.Namespace) -> None:
     rows = [("name", "views", "features", "size", "grade")]
     for target in library.targets():
-        rows.append((target.name, str(target.views or "-"), str(target.features), _size(target), target.report.grade))
+        report = target.listed_report
+        rows.append((target.name, str(target.views or "-"), str(target.features), _size(target), report.grade))
         if arguments.json:
             keys = ("name", "views", "features", "width", "height")
-            say(json.dumps({key: getattr(target, key) for key in keys} | {"report": asdict(target.report)}))
+            say(json.dumps({key: getattr(target, key) for key in keys} | {"report": asdict(report)}))
     if len(rows) == 1:
         tell(f"the library {library.folder} has no targets")
     elif not arguments.json:
         widths = [max(map(cell_width, column)) for column in zip(*rows, strict=True)]
         say("\n".join(row(cells, widths) for cells in rows))
+    if len(rows) - 1 > limits.MAX_COMPARED_TARGETS:
+        tell("with so many targets, these grades leave out look-alikes; `mitd targets show NAME` has them")
     for problem in library.problems:
         tell(f"warning: {problem}")
 
 
 def _size(target: TargetInfo) -> str:
     if target.is_solid:
-        extent = target.report.extent
+        extent = target.listed_report.extent
         return "solid" if extent is None else "solid, {:.3g} x {:.3g} x {:.3g} m".format(*extent)
     sides = {"wide": target.width, "high": target.height}
     return ", ".join(f"{metres:g} m {side}" for side, metres in sides.items() if metres) or "-"

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mitd_ros import limits
 from mitd_ros.enrollment.grading import among
 from mitd_ros.enrollment.outcome import Enrolled, Progress, stage
 from mitd_ros.enrollment.portraits import Portrait
@@ -48,7 +49,7 @@ class Library:
 
     @property
     def catalogue(self) -> Catalogue:
-        """What detectors search. Loaded on first use; after that, reading it never waits."""
+        """What detectors search. Loaded on first use; after that, reading it waits only if the cache was damaged."""
         return self._upkeep.catalogue
 
     @property
@@ -65,11 +66,12 @@ class Library:
 
     def targets(self) -> list[TargetInfo]:
         """Sorted by name."""
-        return [self._info(header) for header in self._listing.read().headers]
+        headers = self._listing.read().headers
+        return [self._info(header, len(headers)) for header in headers]
 
     def info(self, name: str) -> TargetInfo:
-        self._listing.read()
-        return self._info(self._store.header(self._store.existing_file(name)))
+        count = len(self)
+        return self._info(self._store.header(self._store.existing_file(name)), count)
 
     def sides(self, name: str) -> list[Portrait]:
         """A flat target's templates in their views, or a solid from several sides, to draw."""
@@ -187,7 +189,7 @@ class Library:
     def check_lens(self, request: Request, refusal: str) -> None:
         """Views whose calibration was refused keep the bend of their lens, so no target that gives poses takes them."""
         old = self._store.find(request.name) if request.kept_views else None
-        if refusal and (request.width or request.height or (old and (old.width or old.height or old.report.is_solid))):
+        if refusal and (request.width or request.height or (old and (old.width or old.height or old.is_solid))):
             raise EnrollmentError(f"with a size, {request.name!r} would give wrong poses from these views: {refusal}")
 
     def check_enrolled(self, name: str) -> None:
@@ -240,8 +242,7 @@ class Library:
 
     def _take_up(self) -> None:
         """Show a change to this process's detectors, if it has any."""
-        if self._upkeep.is_loaded:
-            self.refresh()
+        self._upkeep.take_up()
 
     def _enroll_mesh(
         self, name: str, make: Callable[[], Mesh], replace: bool, progress: Progress | None = None
@@ -267,11 +268,9 @@ class Library:
         self._take_up()
         return self._report(packed.header)
 
-    def _info(self, header: TargetHeader) -> TargetInfo:
-        features, report = header.report.features_kept, partial(self._report, header)
-        return TargetInfo(
-            header.name, header.views, features, header.width, header.height, header.report.is_solid, report
-        )
+    def _info(self, header: TargetHeader, targets: int) -> TargetInfo:
+        facts = header.name, header.views, header.features, header.width, header.height, header.is_solid
+        return TargetInfo(*facts, header, self._report, targets <= limits.MAX_COMPARED_TARGETS)
 
     def _report(self, header: TargetHeader) -> EnrollmentReport:
         catalogue = self._upkeep.catalogue_as_listed()

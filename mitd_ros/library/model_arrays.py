@@ -10,7 +10,7 @@ from mitd_ros.recognition.model import Accuracy, Body, Keyframe, Margins, Object
 from mitd_ros.vision.features.sift import Features
 from mitd_ros.vision.image.pyramid import Pyramid
 
-MODEL_VERSION = 6
+MODEL_VERSION = 7
 """Raise it whenever the same views would give other arrays."""
 _NONE = np.empty(0)
 
@@ -40,22 +40,21 @@ def _next_patch(arrays: Iterator[np.ndarray]) -> Patch:
     )
 
 
-def to_arrays(learnt: LearntObject) -> list[np.ndarray]:
+def to_arrays(learnt: LearntObject) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Those of its model, and those of its features."""
     hull, accuracy = learnt.model.body or (_NONE, None)
     arrays = [np.array([len(learnt.features)]), hull, np.array(accuracy or ())]
-    for patch, features in zip(learnt.model.patches, learnt.features, strict=True):
-        arrays += [*_of_patch(patch), features.affine_frames, features.descriptors]
-    return arrays
+    arrays += [array for patch in learnt.model.patches for array in _of_patch(patch)]
+    return arrays, [array for one in learnt.features for array in (one.affine_frames, one.descriptors)]
 
 
-def from_arrays(name: str, arrays: Sequence[np.ndarray]) -> LearntObject:
-    patches, features, rest = [], [], iter(arrays)
+def model_from(name: str, arrays: Sequence[np.ndarray]) -> ObjectModel:
+    rest = iter(arrays)
     count, hull, accuracy = next(rest).item(), next(rest), next(rest).tolist()
-    for _ in range(count):
-        patches.append(_next_patch(rest))
-        affine_frames, descriptors = next(rest), next(rest)
-        features.append(Features(affine_frames, descriptors, np.ones(len(descriptors), np.float32)))
-    return LearntObject(
-        ObjectModel(name, patches, Body(hull, Accuracy(*accuracy) if accuracy else None) if hull.size else None),
-        features,
-    )
+    body = Body(hull, Accuracy(*accuracy) if accuracy else None) if hull.size else None
+    return ObjectModel(name, [_next_patch(rest) for _ in range(count)], body)
+
+
+def features_from(arrays: Sequence[np.ndarray]) -> list[Features]:
+    pairs = zip(arrays[::2], arrays[1::2], strict=True)
+    return [Features(frames, descriptors, np.ones(len(descriptors), np.float32)) for frames, descriptors in pairs]

@@ -39,7 +39,7 @@ def rename(store: Store, cache: Cache, name: str, new_name: str, *, replace: boo
             raise LibraryError(f"{new_name!r} is enrolled already; set replace (--replace) to give that target up")
         with failing_as(f"cannot rename {name!r}"):
             new = store.packed(name).named(new_name)
-        if model := cache.model(old):
+        if model := cache.learnt(old):
             cache.keep_model(new.header, model)
         store.put([new], leaving=1)
         store.remove(name)

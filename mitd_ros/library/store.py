@@ -1,9 +1,11 @@
 """A library's folder: one file a target. Writers take turns, and readers never wait."""
 
 import os
+import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from stat import S_ISREG
 from typing import BinaryIO
 
 from mitd_ros import limits
@@ -17,6 +19,7 @@ Stamp = tuple[int, int, int]
 """A file's inode, size and time of last change, which a copy that keeps dates cannot set."""
 
 _ABANDONED_AFTER = 3600.0  # seconds; the cache is written without the lock
+_COARSEST_CLOCK = 2.0  # seconds, of a disk's dates
 
 
 def default_folder() -> Path:
@@ -37,18 +40,31 @@ class Store:
 
     def scan(self) -> dict[str, Stamp]:
         """The names of the target files, sorted, with stamps. Opens none of them."""
-        stamps = {}
-        with failing_as(f"cannot list {self.folder}"), suppress(FileNotFoundError), os.scandir(self.folder) as entries:
-            for entry in entries:
-                try:
-                    if is_target_file(entry.name) and entry.is_file():
-                        status = entry.stat()
-                        stamps[entry.name] = (status.st_ino, status.st_size, status.st_ctime_ns)
-                except FileNotFoundError:
-                    continue  # removed just now
-                except OSError:
-                    stamps[entry.name] = (0, 0, 0)  # reading it will tell why
-        return dict(sorted(stamps.items()))
+        with failing_as(f"cannot list {self.folder}"), suppress(FileNotFoundError):
+            return self.stamps(sorted(filter(is_target_file, os.listdir(self.folder))))
+        return {}
+
+    def stamps(self, files: Iterable[str]) -> dict[str, Stamp]:
+        """Of those that are files."""
+        stamps, folder = {}, f"{self.folder}/"
+        for file in files:
+            try:
+                if S_ISREG((status := os.stat(folder + file)).st_mode):
+                    stamps[file] = (status.st_ino, status.st_size, status.st_ctime_ns)
+            except FileNotFoundError:
+                continue  # removed just now
+            except OSError:
+                stamps[file] = (0, 0, 0)  # reading it will tell why
+        return stamps
+
+    def settled_stamp(self) -> Stamp | None:
+        """The folder's own, which changes when a file comes, goes or is replaced. None while it is so new that another
+        change might leave it the same."""
+        with suppress(OSError):
+            status = os.stat(self.folder)
+            if abs(time.time() - status.st_ctime) > _COARSEST_CLOCK:
+                return status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+        return None
 
     def file_name(self, name: str) -> str:
         """The file that holds this target, or that would."""
@@ -175,8 +191,8 @@ class Store:
         disk.remove_temporary_files(self.folder)
         if not self._cache_swept:
             self._cache_swept = True
-            for folder, _, _ in os.walk(self.cache):
-                disk.remove_temporary_files(Path(folder), _ABANDONED_AFTER)
+            for folder in (self.cache, *self.cache.glob("*")):
+                disk.remove_temporary_files(folder, _ABANDONED_AFTER)
 
 
 def pack(target: Target) -> Packed:

@@ -42,7 +42,7 @@ def read_header(stream: BinaryIO, file: str) -> TargetHeader:
     """Verify every member's checksum and limits, and decode no picture. `file` is the file's name."""
     with explaining_damage():
         content, _, digest = _unpack(stream, file)
-    return TargetHeader(content.name, len(content.shapes), content.width, content.height, content.report, digest)
+    return TargetHeader.of(content.name, len(content.shapes), content.width, content.height, content.report, digest)
 
 
 def read_target(stream: BinaryIO, file: str) -> Target:

@@ -7,6 +7,7 @@ from rclpy.node import Node
 
 from mitd_interfaces.msg import Target
 from mitd_interfaces.srv import Enroll, ListTargets, RemoveTarget
+from mitd_ros import limits
 from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.library.library import Library
 from mitd_ros.nodes import calibration, enroll_requests, feed
@@ -56,10 +57,11 @@ class EnrollerNode(Node):
         for info in self._library.targets():
             target = Target(name=info.name, views=info.views, features=info.features)
             target.width, target.height = float(info.width or 0), float(info.height or 0)
-            target.report = report_message(info.report)
+            target.report = report_message(info.listed_report)
             response.targets.append(target)
         response.problems = list(self._library.problems)
-        return f"{len(response.targets)} targets in {self._library.folder}"
+        remark = "; too many to name their look-alikes" if len(response.targets) > limits.MAX_COMPARED_TARGETS else ""
+        return f"{len(response.targets)} targets in {self._library.folder}{remark}"
 
 
 def main() -> int:

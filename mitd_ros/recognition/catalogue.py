@@ -1,9 +1,10 @@
 """What a search looks for: the patches of objects, and the index of their features."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from mitd_ros.recognition.lookalikes import Lookalike, find_lookalikes
 from mitd_ros.recognition.model import ObjectModel, Patch
@@ -20,15 +21,19 @@ class LearntObject(NamedTuple):
     """Of each patch, in its unit coordinates."""
 
 
-@dataclass(frozen=True, eq=False)
 class Catalogue:
-    """A snapshot, which any number of threads may search while the library changes."""
+    """A snapshot, which any number of threads may search while the library changes.
 
-    patches: dict[int, Patch] = field(default_factory=dict)
-    """By the numbers that the index knows them by."""
-    index: InvertedFile | None = None
-    """None without features."""
-    _lookalikes: dict[Patch, list[Lookalike]] = field(default_factory=dict, init=False, repr=False)
+    A library's reads a model from the disk when it is asked for, and lacks one that has been removed since. So use
+    `get`, and do not go through all values of `patches` or `models`.
+    """
+
+    def __init__(self, patches: Mapping[int, Patch] | None = None, index: InvertedFile | None = None) -> None:
+        self.patches = {} if patches is None else patches
+        """By the numbers that the index knows them by."""
+        self.index = index
+        """None without features."""
+        self._lookalikes: dict[int, list[tuple[int, np.ndarray, bool]]] = {}  # by number, so that models can be freed
 
     @staticmethod
     def of(objects: Sequence[LearntObject]) -> "Catalogue":
@@ -38,7 +43,7 @@ class Catalogue:
         return Catalogue(dict(enumerate(patch for learnt in objects for patch in learnt.model.patches)), index)
 
     @cached_property
-    def models(self) -> dict[str, ObjectModel]:
+    def models(self) -> Mapping[str, ObjectModel]:
         """By name."""
         return {patch.model.name: patch.model for patch in self.patches.values()}
 
@@ -46,12 +51,17 @@ class Catalogue:
     def has_flat_targets(self) -> bool:
         return not all(model.is_solid for model in self.models.values())
 
+    def numbers(self, model: ObjectModel) -> Sequence[int]:
+        """Of its patches, in their order."""
+        return [self._numbers[patch] for patch in model.patches]
+
     def lookalikes(self, patch: Patch) -> list[Lookalike]:
         """Found when first asked for, in about a millisecond."""
-        if patch not in self._lookalikes:
-            number = self._numbers[patch]
-            self._lookalikes[patch] = find_lookalikes(number, self.patches, self.index) if self.index else []
-        return self._lookalikes[patch]
+        if (number := self._number(patch)) not in self._lookalikes:
+            found = find_lookalikes(patch, number, self.patches, self.index) if self.index else []
+            self._lookalikes[number] = [(self._number(one.patch), one.warp, one.is_rival) for one in found]
+        others = ((self.patches.get(other), warp, is_rival) for other, warp, is_rival in self._lookalikes[number])
+        return [Lookalike(other, warp, is_rival) for other, warp, is_rival in others if other]
 
     def rivals(self, patch: Patch) -> list[Lookalike]:
         return [other for other in self.lookalikes(patch) if other.is_rival]
@@ -63,6 +73,9 @@ class Catalogue:
             return {other.patch.model for patch in one.patches for other in self.lookalikes(patch)}
 
         return tuple(sorted(other.name for other in alike(model) if model in alike(other)))
+
+    def _number(self, patch: Patch) -> int:
+        return self.numbers(patch.model)[patch.model.patches.index(patch)]
 
     @cached_property
     def _numbers(self) -> dict[Patch, int]:

@@ -51,12 +51,12 @@ class Detector:
     ) -> Explanation:
         """How far the target `name` gets when `detect` is given the same, why it stops there, and what to try."""
         name, catalogue = check_name(name), self.library.catalogue
-        if name not in catalogue.models:
+        if (model := catalogue.models.get(name)) is None:
             similar = "".join(f"; did you mean {other!r}?" for other in get_close_matches(name, catalogue.models, 1))
             raise LibraryError(f"no target named {name!r} in the library{similar}")
         frame = UndistortedFrame(image, camera, colour)
         candidates, instances = self._find(catalogue, frame, Stopwatch())
-        inquiry = Inquiry(catalogue.models[name], catalogue, frame, self.settings)
+        inquiry = Inquiry(model, catalogue, frame, self.settings)
         return inquiry.explain(candidates, instances, _detections(instances, frame))
 
     def _find(

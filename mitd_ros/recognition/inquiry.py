@@ -51,7 +51,7 @@ class Inquiry:
         self._model, self._catalogue, self._frame, self._settings = model, catalogue, frame, settings
         self._pixels = exhibit.pixels_of(frame)
         self._features = self._extract()
-        numbers = {patch: number for number, patch in catalogue.patches.items() if patch.model is model}
+        numbers = dict(zip(model.patches, catalogue.numbers(model), strict=True))
         self._matches = dict.fromkeys(model.patches, exhibit.Matches(np.empty((0, 2)), np.empty((0, 2))))
         self._all = self._own = Hypotheses(*(np.empty(0) for _ in Hypotheses._fields))
         if catalogue.index is None or not len(self._features.descriptors):

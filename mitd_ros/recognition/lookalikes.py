@@ -90,19 +90,18 @@ def _is_rival(patch: Patch, aligned: Alignment, warp: np.ndarray) -> bool:
     return is_side and abs(math.log(area(corners) / 4)) < _SAME_AREA
 
 
-def find_lookalikes(number: int, patches: Mapping[int, Patch], index: InvertedFile) -> list[Lookalike]:
-    """Among the other objects' patches, of the one that has this number in the index."""
-    patch, found, tries = patches[number], dict[Patch, Lookalike](), 0
+def find_lookalikes(patch: Patch, number: int, patches: Mapping[int, Patch], index: InvertedFile) -> list[Lookalike]:
+    """Among the other objects' patches, of one that has this number in the index."""
+    found, tries = dict[Patch, Lookalike](), 0
     template = TemplateAsFrame(patch)
     for rounds in _ROUNDS:
         for other_number, start in template.hypotheses(index, rounds, without=number):
-            other = patches.get(other_number)
+            other = patches.get(other_number) if tries < _MOST_TRIED else None
             if (
                 other
                 and other.model is not patch.model
                 and other not in found
                 and not (other.keyframe and any(one.model is other.model for one in found))
-                and tries < _MOST_TRIED
             ):
                 tries += 1
                 if matched := template.match(other, start):

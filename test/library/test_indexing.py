@@ -16,7 +16,7 @@ SHARED = WORDS[::3000]
 
 
 def header(name, seed, count=100):
-    return TargetHeader(name, 1, None, None, replace(target().report, features_kept=count), f"{seed}:{name}")
+    return TargetHeader.of(name, 1, None, None, replace(target().report, features_kept=count), f"{seed}:{name}")
 
 
 def descriptors(of):

@@ -1,11 +1,12 @@
 """Vocabularies that owe nothing to the features that they index, so that adding some leaves the others' words alone."""
 
-from functools import lru_cache
+import zlib
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from mitd_ros.vision.retrieval.codes import PREFIX
+from mitd_ros.vision.retrieval.codes import PREFIX, STEPS
 from mitd_ros.vision.retrieval.inverted_file import Layout
 from mitd_ros.vision.retrieval.vocabulary import Vocabulary
 
@@ -37,8 +38,18 @@ def layout_for(features: int) -> Layout:
     return next(layout for least, layout in _LAYOUTS if features >= least)
 
 
+def recipe_for(features: int) -> str:
+    """Two indexes with the same recipe file a feature alike. Raise its first number when the filing changes."""
+    return f"1 {size_for(features)} {layout_for(features).is_short} {PREFIX} {STEPS} {_words_checksum()}"
+
+
+@cache
+def _words_checksum() -> int:
+    return zlib.crc32(WORDS_FILE.read_bytes())
+
+
 @lru_cache(maxsize=2)
 def generic_vocabulary(size: int) -> Vocabulary:
     """Of about `size` words, by clustering the packaged ones."""
-    words = np.load(WORDS_FILE)
+    words = np.load(WORDS_FILE)[:: max(MOST_WORDS // (32 * size), 1)]  # k-means would sample them anyway
     return Vocabulary.train(words, len(words) / size, PREFIX)[0]

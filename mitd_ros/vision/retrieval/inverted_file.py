@@ -17,6 +17,7 @@ from mitd_ros.vision.simd.lanes import WIDTH
 
 NEIGHBOURS = 8
 _WASTE = 0.05  # the share of recent or erased entries that calls for a compact copy; less makes copies frequent
+_ROOM = 1 << 16  # rows for recent entries in a small index
 _BATCH = 1 << 14  # entries that are coded or moved at a time, which bounds the scratch memory
 
 
@@ -79,10 +80,10 @@ class Table(NamedTuple):
         """By row: the template's number."""
         return _Owners(self.postings)
 
-    def erase(self, is_gone: np.ndarray, rows: int) -> None:
-        """Leave nothing but their number of the templates that are marked, in so many first rows."""
-        for first in range(0, rows, 16 * _BATCH):
-            owners = self.owners[first : min(first + 16 * _BATCH, rows)]
+    def erase(self, is_gone: np.ndarray, rows: range) -> None:
+        """Leave nothing but their number of the templates that are marked, within these rows."""
+        for first in rows[:: 4 * _BATCH]:
+            owners = self.owners[first : min(first + 4 * _BATCH, rows.stop)]
             gone = np.flatnonzero(is_gone.take(owners, mode="clip"))
             self.codes.erase(first + gone)
             self.postings[first + gone] = post(owners[gone], np.zeros((len(gone), 3, 2)), self.postings.shape[1])
@@ -162,6 +163,10 @@ class InvertedFile:
     def alive(self) -> int:
         return int(self.sizes.sum())
 
+    @property
+    def has_recent(self) -> bool:
+        return bool((self.spans[:, 1, 1] > self.spans[:, 1, 0]).any())
+
     def added(self, owned: Iterable[tuple[int, Features]]) -> "InvertedFile":
         """With the features of new templates, which need not all be in memory at once. It has to be `ranked` next."""
         batches, sizes = [], self.sizes
@@ -175,7 +180,7 @@ class InvertedFile:
         """The templates that `precedence` marks leave this version, and earlier ones that share its entries."""
         sizes = np.pad(self.sizes, (0, len(precedence) - len(self.sizes)))
         if (is_gone := (precedence < 0) & (sizes > 0)).any():
-            self.entries.erase(is_gone, self.used)
+            self.entries.erase(is_gone, range(self.used))
         return replace(self, sizes=sizes * ~is_gone, precedence=precedence)
 
     def compacted(self) -> "InvertedFile":
@@ -189,8 +194,7 @@ class InvertedFile:
 
     @cached_property
     def _lists(self) -> Lists:
-        has_recent = (self.spans[:, 1, 1] > self.spans[:, 1, 0]).any()
-        return Lists.of(self.entries.codes, self.spans if has_recent else self.spans[:, :1].copy())
+        return Lists.of(self.entries.codes, self.spans if self.has_recent else self.spans[:, :1].copy())
 
     def _coded(self, entries: Entries, words: np.ndarray) -> _Batch:
         coded = encode(entries.descriptors, self.entries.codes.bits, self.vocabulary.words[words])
@@ -201,6 +205,8 @@ class InvertedFile:
         return sum(counts, np.zeros(len(self.spans), int))
 
     def _with(self, batches: list[_Batch], sizes: np.ndarray) -> "InvertedFile":
+        if not any(len(batch.words) for batch in batches):
+            return replace(self, sizes=sizes)
         growth, spans = self._growth(batches), self.spans.copy()
         grown, recent = np.flatnonzero(growth), spans[:, 1]
         lengths = recent[grown, 1] - recent[grown, 0] + growth[grown]
@@ -220,7 +226,7 @@ class InvertedFile:
             lengths = self._growth(chain(batches, self._stored(words, self.spans)))
         lengths = lengths if self.layout.is_short else -(-lengths // WIDTH) * WIDTH  # so it is in the fewest blocks
         used, spans[:, 0] = int(lengths.sum()), _laid_out(lengths)
-        entries = Table.empty(used + int(_WASTE * sizes.sum()), self.layout)
+        entries = Table.empty(used + int(max(_WASTE * sizes.sum(), min(4 * sizes.sum(), _ROOM))), self.layout)
         for batch in self._stored(words, self.spans):
             entries.append(batch, spans[:, 0, 1])
         while batches:
@@ -233,6 +239,6 @@ class InvertedFile:
         ends = np.cumsum(lengths.sum(1))
         for some in np.split(np.arange(len(words)), np.flatnonzero(np.diff(ends // (4 * _BATCH))) + 1):
             rows = _runs(spans[some, :, 0].ravel(), lengths[some].ravel())
-            kept = self.sizes[owners_of(self.entries.postings.take(rows, 0))] > 0
+            kept = self.sizes.take(owners_of(self.entries.postings.take(rows, 0)), mode="clip") > 0
             rows, labels = rows[kept], np.repeat(words[some], lengths[some].sum(1))[kept]
             yield _Batch(labels, self.entries.codes.take(rows), self.entries.postings.take(rows, 0))

@@ -120,6 +120,12 @@ def _sorted_in(keys: Any, best: Any, second: Any, third: Any) -> tuple[Any, Any,
 
 
 @step
+def _rank(postings: np.ndarray, precedence: np.ndarray, row: int) -> int:
+    """A posting from a damaged file may hold any number."""
+    return precedence[min(owner_at(postings, row), len(precedence) - 1)]
+
+
+@step
 def _file(
     row: int,
     distance: float,
@@ -132,7 +138,7 @@ def _file(
 ) -> None:
     """At the end of a query's neighbours, or before the equally near ones that it has precedence over."""
     while at and distance == distances[query, at - 1] and len(precedence):
-        if precedence[owner_at(postings, row)] >= precedence[owner_at(postings, nearest[query, at - 1])]:
+        if _rank(postings, precedence, row) >= _rank(postings, precedence, nearest[query, at - 1]):
             break
         if at < nearest.shape[1]:
             nearest[query, at], distances[query, at] = nearest[query, at - 1], distance
