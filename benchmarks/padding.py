@@ -1,7 +1,7 @@
 """Stand-ins that fill a library as learnt targets would, in a fortieth of the time.
 
 Each has a learnt donor's template and as many features. A feature keeps its visual word, so the index's lists are as
-uneven as real ones, but differs from the word in a new direction and lies elsewhere. So no stand-in looks like its donor.
+uneven as real ones, but differs from the word in a new direction and lies elsewhere. So none looks like its donor.
 Only the cache holds that: their files have no picture to learn from.
 """
 
