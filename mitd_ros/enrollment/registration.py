@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from mitd_ros.enrollment.simulation import Face, Viewpoint, observe
+from mitd_ros.enrollment.simulation import Face, Viewpoint, observe, render
 from mitd_ros.vision.alignment.mitd import AlignmentSchedule, align_coarse_to_fine
 from mitd_ros.vision.alignment.similarity import compare_cells
 from mitd_ros.vision.alignment.template import make_template
@@ -32,7 +32,7 @@ _LEAST_FLATNESS = 0.55  # of that of the flattest plane; less keeps the parallax
 _STILL = 0.04  # unit lengths that a plane may move before a camera at rest
 _CLOSE_MATCH = 0.7 * ALIKE
 _NARROWEST, _FEWEST_CORNERS = 12, 5  # a plain card has four
-_VIEWPOINTS = (Viewpoint(500), *(Viewpoint(300, 2, direction) for direction in range(0, 180, 36)))
+_VIEWPOINTS = (Viewpoint(500), Viewpoint(300, 2, count=5))
 
 
 class PreparedView:
@@ -70,7 +70,8 @@ class PreparedView:
     def sought(self) -> Features:
         """All its features and those of simulated tilts, in its unit coordinates."""
         scale = min(1, 1.5 * self.face.grey.size**0.5 / _VIEWPOINTS[0].size)
-        return Features.join([observe(self._sift, self.face, v._replace(size=v.size * scale))[0] for v in _VIEWPOINTS])
+        sheets = (render(self.face, viewpoint._replace(size=viewpoint.size * scale)) for viewpoint in _VIEWPOINTS)
+        return Features.join([observe(self._sift, sheet)[0] for sheet in sheets])
 
     @cached_property
     def index(self) -> InvertedFile:
@@ -177,13 +178,17 @@ def _match_plane(first: PreparedView, second: PreparedView, start: np.ndarray) -
     return PlaneMatch(np.linalg.inv(second.warp) @ warp, _as_map(agrees), _as_map(differs), _as_map(visible), flatness)
 
 
+def plane_near(first: PreparedView, second: PreparedView, start: np.ndarray) -> PlaneMatch | None:
+    """From a rough warp of the first picture's unit coordinates onto the second's pixels."""
+    plane = _match_plane(first, second, start)
+    if plane and plane.extent.mean() < 0.5:  # a better warp has more correct matches, and so reaches further
+        return _match_plane(first, second, second.warp @ plane.warp) or plane
+    return plane
+
+
 def _tried(first: PreparedView, second: PreparedView, hypotheses: Hypotheses) -> Iterator[PlaneMatch]:
-    for warp in hypotheses.warps[(hypotheses.inliers >= _LEAST_INLIERS) & (hypotheses.votes > _LEAST_VOTES)][:_TRIES]:
-        plane = _match_plane(first, second, warp)
-        if plane and plane.extent.mean() < 0.5:  # a better warp has more correct matches, and so reaches further
-            plane = _match_plane(first, second, second.warp @ plane.warp) or plane
-        if plane:
-            yield plane
+    warps = hypotheses.warps[(hypotheses.inliers >= _LEAST_INLIERS) & (hypotheses.votes > _LEAST_VOTES)][:_TRIES]
+    return filter(None, (plane_near(first, second, warp) for warp in warps))
 
 
 def _is_new(plane: PlaneMatch, known: list[PlaneMatch]) -> bool:
