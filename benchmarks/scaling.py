@@ -1,15 +1,16 @@
 """How the cost grows with the frame, with threads, with tracked targets and with the library.
 
-Enrolling a large library takes long, so --library keeps it for the next run.
+Beyond 300 learnt targets a library is filled with stand-ins (see padding.py). Each takes 0.25 MB of disk, and --library
+keeps them for the next run.
 
-python benchmarks/scaling.py [--only PART...] [--targets 117 1000 10000 --library DIR]
+python benchmarks/scaling.py [--only PART...] [--targets 117 1000 10000 100000 --library DIR]
 """
 
 import math
 import multiprocessing
-import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -20,16 +21,20 @@ import numpy as np
 import suites
 from artwork import artwork
 from harness import clocked, command, count, print_machine, print_table, run
+from padding import pad
 from variants import engine_of
 
 from mitd_ros import Detector, Library, Settings, Tracker
 from mitd_ros.cli.console import progress
+from mitd_ros.library.cache import Cache
+from mitd_ros.library.store import Store
 from mitd_ros.media import scenes
 
 PARTS = ("frames", "tracking", "library")
 _SHAPES = ((240, 320), (480, 640), (720, 1280), (1080, 1920), (2160, 3840))
 _SMALL = suites.Kind(size=(120, 120), tilt=(0, 30))
-_VISITOR = "visitor"
+_AT_A_TIME = 10  # frames, so that they take little of the memory that is measured
+_VISITOR, _MOST_LEARNT = "visitor", 300
 Rows = Iterator[dict[str, Any]]
 
 
@@ -38,14 +43,20 @@ def generated(targets: int) -> dict[str, np.ndarray]:
 
 
 def filled(root: Path, targets: int) -> Library:
-    """The library `root/targets`. A new one starts from links to the files of the next smaller one."""
-    folder, smaller = root / str(targets), [int(p.name) for p in root.glob("[0-9]*") if p.name.isdecimal()]
-    if not folder.exists() and (start := max((size for size in smaller if size < targets), default=0)):
-        shutil.copytree(root / str(start), folder, copy_function=os.link)
-    library = Library(folder)
-    present = set(library.names())
-    for seed in progress([seed for seed in range(targets) if f"artwork {seed}" not in present], "enrolling", "targets"):
-        library.enroll(f"artwork {seed}", [artwork(seed)])
+    """The library `root/targets`. Its learnt targets are copied from `root/learnt`."""
+    learnt, names = Library(root / "learnt"), [f"artwork {seed}" for seed in range(min(targets, _MOST_LEARNT))]
+    for seed in progress([seed for seed, name in enumerate(names) if name not in learnt], "enrolling", "targets"):
+        learnt.enroll(names[seed], [artwork(seed)])
+    library, source = Library(root / str(targets)), Store(learnt.folder)
+    _ = learnt.catalogue  # fills its cache
+    for name in names:
+        file = source.existing_file(name)
+        for path in (source.folder / file, Cache(source.cache).path(source.header(file).digest)):
+            if not (copy := library.folder / path.relative_to(source.folder)).exists():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(path, copy)
+    if targets > len(names):
+        pad(library, learnt, progress(range(targets - len(names)), "padding", "targets"), names)
     return library
 
 
@@ -96,35 +107,61 @@ def tracked(library: Library, targets: int, shape: tuple[int, int], frames: int)
     }
 
 
+def _megabytes(kind: str) -> int:
+    return int(Path("/proc/self/status").read_text().partition(f"{kind}:")[2].split()[0]) // 1024
+
+
 def measure_library(folder: Path, shown: int, frames: int) -> dict[str, Any]:
     """Meant for a fresh process. The frames show the first `shown` targets, so every size meets the same ones."""
     cv2.setNumThreads(1)
+    importing = 1000 * time.process_time()
     with tempfile.TemporaryDirectory() as nothing:
-        Detector(Library(nothing))  # loads the kernels, which takes as long with any library
-    library = Library(folder)
-    detector, opening = clocked(Detector, library)
-    marks = suites.mark(engine_of(detector), suites.rendered(generated(shown), suites.KINDS["near"], frames))
-    adding = clocked(library.enroll, _VISITOR, [scenes.picture("coffee")])[1]
-    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    library.remove(_VISITOR)
+        loading = clocked(Detector, Library(nothing))[1]  # takes as long with any library
+    detector, opening = clocked(lambda: Detector(Library(folder)))
+    library, rng, found, wrong, times = detector.library, np.random.default_rng(0), 0, 0, []
+    for first in range(0, frames, _AT_A_TIME):
+        seeds = [number % shown for number in range(first, min(first + _AT_A_TIME, frames))]
+        near = suites.KINDS["near"]
+        samples = [suites.render(f"artwork {seed}", artwork(seed), suites.clutter(rng), near, rng) for seed in seeds]
+        marks = suites.mark(engine_of(detector), samples)
+        found, wrong = found + marks.found, wrong + marks.wrong
+        times += list(marks.times[len(seeds) > 1 :])  # the first was searched twice
+    peak, watching = _megabytes("VmHWM"), [clocked(library.refresh)[1] for _ in range(5)]
+    library.enroll(_VISITOR, [scenes.picture("rocket")])  # loads enrolment's kernels
+    adding = clocked(lambda: library.enroll(_VISITOR, [scenes.picture("coffee")], replace=True))[1]
+    removing = clocked(library.remove, _VISITOR)[1]
     return {
         "Library": len(library),
+        "Imports ms": importing,
+        "Kernels ms": loading,
         "Open ms": opening,
-        "Add one ms": adding,
-        "Search ms": np.median(marks.times),
-        "Found": f"{marks.found} of {marks.shown}",
-        "Wrong": marks.wrong,
-        "Peak MB": int(peak) // 1024,
+        "Search ms": np.median(times),
+        "Found": f"{found} of {frames}",
+        "Wrong": wrong,
+        "Peak MB": peak,
+        "Refresh ms": np.median(watching),
+        "Enrol one ms": adding,
+        "Remove ms": removing,
     }
 
 
+def prepare_library(root: Path, size: int) -> Path:
+    """With its index made, and the kernels compiled."""
+    library = filled(root, size)
+    library.enroll(_VISITOR, [scenes.picture("coffee")], replace=True)
+    library.remove(_VISITOR)
+    Detector(library)
+    return library.folder
+
+
 def by_library_size(root: Path, sizes: Sequence[int], frames: int) -> Rows:
-    for size in sorted(sizes):
-        library = filled(root, size)
-        library.enroll(_VISITOR, [scenes.picture("coffee")], replace=True)  # compiles what enrolment needs
-        library.remove(_VISITOR)
+    def in_new_process(function: Any, *arguments: Any) -> Any:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            yield fresh.submit(measure_library, library.folder, min(*sizes, frames), frames).result()
+            return fresh.submit(function, *arguments).result()
+
+    for size in sorted(sizes):
+        folder = in_new_process(prepare_library, root, size)
+        yield in_new_process(measure_library, folder, min(*sizes, _MOST_LEARNT), frames)
 
 
 def main() -> None:

@@ -18,8 +18,7 @@ from mitd_ros.vision.retrieval.generic_vocabulary import generic_vocabulary, lay
 from mitd_ros.vision.retrieval.inverted_file import InvertedFile
 from mitd_ros.vision.retrieval.postings import MOST_TEMPLATES
 
-SAVED_FROM = 1 << 18
-"""Features. A smaller index is made in a few tenths of a second."""
+_SAVED_FROM = 1 << 18  # features; a smaller index is made in a few tenths of a second
 _UNSAVED = 100_000, 0.01  # the features, or the share if that is more, that each new process may have to index itself
 _MOST_FEATURES = 100_000  # of one target, whatever its report claims
 
@@ -29,6 +28,11 @@ Load = Callable[[TargetHeader], Sequence[Features] | None]
 
 def features_of(headers: Sequence[TargetHeader]) -> int:
     return sum(min(header.features, _MOST_FEATURES) for header in headers)
+
+
+def is_large(features: int) -> bool:
+    """Whether the index is kept in a file."""
+    return features >= _SAVED_FROM
 
 
 class Indexer:
@@ -75,14 +79,14 @@ class Indexer:
         self._unsaved = unsaved + features_of([header for header in new if header.digest in numbers])
         index = grown.ranked(self._precedence(len(grown.sizes)))
         is_due = self._unsaved > max(_UNSAVED[0], _UNSAVED[1] * features) or file is None
-        if features >= SAVED_FROM and self._unsaved and is_due:
+        if is_large(features) and self._unsaved and is_due:
             index = self._saved(index)
         self._publish(index)
         return True
 
     def settle(self) -> None:
         """Make a small index as quick to search as a new one. The answers stay the same."""
-        if self._index is not None and self._index.has_recent and self._index.alive < SAVED_FROM:
+        if self._index is not None and self._index.has_recent and not is_large(self._index.alive):
             self._publish(self._index.compacted())
 
     def _start(
@@ -91,7 +95,7 @@ class Indexer:
         """The index that is least work to bring up to date, with its targets, its file, and what that has lost."""
         recipe, layout, file = recipe_for(features), layout_for(features), self._file
         is_usable = self._index is not None and recipe == self._recipe and (file is None or file.is_sound())
-        if features >= SAVED_FROM and not (is_usable and file and not file.is_replaced()):
+        if is_large(features) and not (is_usable and file and not file.is_replaced()):
             latest = IndexFile.at(self._path)
             if latest and latest.recipe == recipe:
                 latest.keep_only(digests)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from mitd_ros.library.cache import Cache
 from mitd_ros.library.index_file import IndexFile
-from mitd_ros.library.indexing import SAVED_FROM, Indexer, features_of
+from mitd_ros.library.indexing import Indexer, features_of, is_large
 from mitd_ros.library.listing import NOTHING, Inventory, Listing
 from mitd_ros.library.models import Models
 from mitd_ros.library.packed import Packed
@@ -93,7 +93,7 @@ class Upkeep:
         digests = {header.digest for header in now.headers}
         gone = [header.digest for header in self._refreshed.headers if header.digest not in digests]
         self._models.forget(gone)
-        if features_of(now.headers) < SAVED_FROM:
+        if not is_large(features_of(now.headers)):
             with suppress(OSError):
                 self._cache.index.unlink()
         elif (gone or self._refreshed is NOTHING) and (file := IndexFile.at(self._cache.index)):

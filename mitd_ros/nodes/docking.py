@@ -92,6 +92,6 @@ class TargetPose:
             reason = f"pose_target is {name!r}, which is not enrolled"
         elif self.chosen and locked not in (None, name):
             reason = f"pose_target is {name}, but the detector is locked on {locked}; call unlock"
-        elif name and name in models and models[name].extent is None:
+        elif name and (model := models.get(name)) and model.extent is None:
             reason = f"{name} has no size; enrol it with its width"
         return {"target_pose": f"no target_pose: {reason}"} if reason else {}

@@ -79,6 +79,7 @@ class Search:
         tiles = tiles or tiles_of(*frame.shape)
         settings = settings if catalogue.has_flat_targets else _thinned(settings, frame)
         failures = round(settings.candidates * max(1, sum(tile.share for tile in tiles)))
+        failures = math.ceil(failures * catalogue.index.layout.patience)
         hypotheses = self.hypotheses(catalogue.index, frame.pyramid, tiles, settings, watch)
         queue = Queue(catalogue, hypotheses.take(slice(_QUEUE * failures)), frame, only, self._workers_for(settings))
         candidates = verify_in_turn(queue, Verifier(settings.min_score), held, failures)

@@ -53,13 +53,8 @@ class Queue:
         only: ObjectModel | None,
         workers: Workers,
     ) -> None:
-        self.catalogue, self.frame, self._hypotheses, self._only, self._workers = (
-            catalogue,
-            frame,
-            hypotheses,
-            only,
-            workers,
-        )
+        self.catalogue, self.frame, self._hypotheses, self._workers = catalogue, frame, hypotheses, workers
+        self._only = None if only is None else catalogue.numbers(only)  # so that no other patch is read from the disk
         self._open, self._next = np.ones(len(hypotheses.votes), bool), 0
         self._aligned: dict[int, tuple[Alignment | None, int]] = {}
 
@@ -80,7 +75,9 @@ class Queue:
         return *self._aligned[row], inliers
 
     def _is_wanted(self, row: int) -> bool:
-        return bool(self._open[row] and (patch := self._patch(row)) and self._only in (None, patch.model))
+        if self._only is not None and self._hypotheses.templates.item(row) not in self._only:
+            return False
+        return bool(self._open[row] and self._patch(row))
 
     def _align(self, row: int) -> tuple[Alignment | None, int]:
         hypotheses, patch = self._hypotheses, self._patch(row)

@@ -47,7 +47,9 @@ def encode(descriptors: np.ndarray, bits: int, centres: np.ndarray | None = None
     numbers = parts[:, 0].copy()
     for part in range(1, 8 // bits):
         numbers |= parts[:, part] << part * bits
-    return Coded(numbers.view(np.int32), np.rint(biases / BIAS_UNIT).clip(-32768, 32767).astype(np.int16))
+    return Coded(
+        numbers.view(np.int32), np.rint(biases / BIAS_UNIT).clip(-32768, _ERASED // BIAS_UNIT - 1).astype(np.int16)
+    )
 
 
 class Codes(NamedTuple):
@@ -79,6 +81,10 @@ class Codes(NamedTuple):
 
     def put(self, rows: np.ndarray, coded: Coded) -> None:
         self.biases[rows], self.blocks[rows // WIDTH, :, rows % WIDTH] = coded.biases, coded.numbers
+
+    def erased(self, rows: int) -> np.ndarray:
+        """Which of so many first rows are."""
+        return np.flatnonzero(self.biases[:rows] == _ERASED // BIAS_UNIT)
 
     def erase(self, rows: np.ndarray) -> None:
         """This puts them out of every query's reach."""

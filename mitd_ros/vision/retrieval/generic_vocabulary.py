@@ -17,8 +17,8 @@ MOST_WORDS = 1 << 16
 FEATURES_PER_WORD = 12
 """Features gather in a part of the generic words, whose lists are three times as long."""
 _LAYOUTS = (  # by the least features; a flat target has about 1400
-    (1 << 22, Layout(2, 2, is_short=True)),
-    (1 << 21, Layout(4, 3)),
+    (1 << 22, Layout(4, 2, is_short=True, patience=0.25)),
+    (1 << 21, Layout(4, 3, patience=0.5)),
     (100_000, Layout(8, 3)),
     (0, Layout(12, 4)),
 )

@@ -18,6 +18,9 @@ from mitd_ros.vision.simd.lanes import WIDTH
 NEIGHBOURS = 8
 _WASTE = 0.05  # the share of recent or erased entries that calls for a compact copy; less makes copies frequent
 _ROOM = 1 << 16  # rows for recent entries in a small index
+# With short entries, in mean lengths of a list: from which a word is too common to tell anything, and how many entries
+# are enough for a query. They halve the time, and find as much.
+_STOP_LIST, _ENOUGH = 5, 2
 _BATCH = 1 << 14  # entries that are coded or moved at a time, which bounds the scratch memory
 
 
@@ -30,6 +33,9 @@ class Layout(NamedTuple):
     """Within which it looks for those."""
     is_short: bool = False
     """Whether an entry takes 26 bytes rather than 50, and is less exact."""
+    patience: float = 1.0
+    """The share of a search's failed hypotheses that are worth trying. Among thousands of targets the weak ones are
+    nearly all chance, and each costs a template from the disk."""
 
 
 class Entries(NamedTuple):
@@ -115,6 +121,14 @@ def _laid_out(sizes: np.ndarray, start: int = 0) -> np.ndarray:
     return np.repeat(start + np.cumsum(sizes) - sizes, 2).astype(np.int32).reshape(-1, 2)
 
 
+def _mean(lengths: np.ndarray) -> float:
+    return max(float(lengths.mean()), WIDTH)
+
+
+def _is_stop_list(lengths: np.ndarray) -> np.ndarray:
+    return lengths > _STOP_LIST * _mean(lengths)
+
+
 def _batched(owned: Iterable[tuple[int, Features]]) -> Iterator[Entries]:
     parts, count = [], 0
     for part in owned:
@@ -189,8 +203,23 @@ class InvertedFile:
 
     def nearest(self, descriptors: np.ndarray, neighbours: int = NEIGHBOURS) -> tuple[np.ndarray, np.ndarray]:
         """(n, neighbours) each: the entries nearest to each descriptor, and their squared distances as coded."""
-        words = self.vocabulary.nearest(descriptors, self.layout.words, self.layout.branches)
-        return self._lists.nearest(descriptors, neighbours, *words, self.entries.postings, self.precedence)
+        words, to_words = self.vocabulary.nearest(descriptors, self.layout.words, self.layout.branches)
+        if self.layout.is_short:
+            lengths, enough = self._useful_lengths
+            scanned = np.zeros(len(words), np.int32)
+            for column in words.T:
+                length = lengths[column]
+                column[(length == 0) | (scanned > enough)] = -1
+                scanned += length
+        return self._lists.nearest(descriptors, neighbours, words, to_words, self.entries.postings, self.precedence)
+
+    @cached_property
+    def _useful_lengths(self) -> tuple[np.ndarray, float]:
+        """Of the lists without their erased entries, and 0 for stop lists; and the length that is enough."""
+        lengths = np.diff(self.spans).sum((1, 2), np.int32)
+        if lengths.sum() > self.alive:
+            lengths -= np.diff(np.searchsorted(self.entries.codes.erased(self.used), self.spans)).sum((1, 2), np.int32)
+        return lengths * ~_is_stop_list(lengths), _ENOUGH * _mean(lengths)
 
     @cached_property
     def _lists(self) -> Lists:
@@ -225,7 +254,8 @@ class InvertedFile:
         if lengths.sum() > sizes.sum():  # some were erased
             lengths = self._growth(chain(batches, self._stored(words, self.spans)))
         lengths = lengths if self.layout.is_short else -(-lengths // WIDTH) * WIDTH  # so it is in the fewest blocks
-        used, spans[:, 0] = int(lengths.sum()), _laid_out(lengths)
+        order = np.argsort(_is_stop_list(lengths), kind="stable")  # if they are never opened, nor are their pages
+        used, spans[order, 0] = int(lengths.sum()), _laid_out(lengths[order])
         entries = Table.empty(used + int(max(_WASTE * sizes.sum(), min(4 * sizes.sum(), _ROOM))), self.layout)
         for batch in self._stored(words, self.spans):
             entries.append(batch, spans[:, 0, 1])
