@@ -5,7 +5,7 @@ from mitd_ros.errors import MitdError
 MAX_PIXELS = 210_000_000  # the largest phone sensors have 200 megapixels
 MAX_SIDE = 32_000  # OpenCV's warps hold positions in 16 bits
 MAX_VIEWS = 64
-MAX_TARGETS = 50_000
+MAX_TARGETS = 100_000
 MAX_COMPARED_TARGETS = 500  # of a list that names each one's look-alikes
 MAX_FILE_BYTES = 1 << 30  # a picture or a target file; videos and bags are streamed
 MAX_CALIBRATION_BYTES = 1 << 20  # or a file of poses; OpenCV's have some 100 KB with their chessboards' corners

@@ -19,8 +19,8 @@ NEIGHBOURS = 8
 _WASTE = 0.05  # the share of recent or erased entries that calls for a compact copy; less makes copies frequent
 _ROOM = 1 << 16  # rows for recent entries in a small index
 # With short entries, in mean lengths of a list: from which a word is too common to tell anything, and how many entries
-# are enough for a query. They halve the time, and find as much.
-_STOP_LIST, _ENOUGH = 5, 2
+# are enough for a query. They halve the time and spare a quarter of the memory, and find nearly as much.
+_STOP_LIST, _ENOUGH = 3.5, 2
 _BATCH = 1 << 14  # entries that are coded or moved at a time, which bounds the scratch memory
 
 
