@@ -57,6 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _list(library: Library, arguments: argparse.Namespace) -> None:
+    announce_compiling()  # a grade depends on look-alikes, which kernels find
     rows = [("name", "views", "features", "size", "grade")]
     for target in library.targets():
         report = target.listed_report

@@ -66,9 +66,5 @@ class StoredCatalogue(Catalogue):
     def models(self) -> Mapping[str, ObjectModel]:
         return self._models
 
-    @cached_property
-    def has_flat_targets(self) -> bool:
-        return not all(header.is_solid for header in self._models.headers.values())
-
     def numbers(self, model: ObjectModel) -> Sequence[int]:
         return self._by_digest[self._models.headers[model.name].digest]

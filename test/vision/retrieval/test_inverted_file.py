@@ -92,7 +92,7 @@ def test_k_follows_the_data_and_training_agrees_with_quantising(count):
 
 
 def test_changes_leave_earlier_versions_whole():
-    parts = [clustered(3000, 0), *(clustered(20, seed) for seed in range(1, 12))]
+    parts = [clustered(3000, 0), *(clustered(250, seed) for seed in range(1, 12))]
     versions = [InvertedFile.of(Entries.gather([(0, features(parts[0]))]), *Vocabulary.train(parts[0]))]
     for owner, descriptors in enumerate(parts[1:], 1):
         versions.append(versions[-1].added([(owner, features(descriptors))]).ranked(ranked(*range(owner + 1))))
