@@ -24,7 +24,7 @@ from harness import clocked, command, count, print_machine, print_table, run
 from padding import pad
 from variants import engine_of
 
-from mitd_ros import Detector, Library, Settings, Tracker
+from mitd_ros import Detector, Library, Settings, Tracker, limits
 from mitd_ros.cli.console import progress
 from mitd_ros.library.cache import Cache
 from mitd_ros.library.store import Store
@@ -55,8 +55,8 @@ def filled(root: Path, targets: int) -> Library:
             if not (copy := library.folder / path.relative_to(source.folder)).exists():
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(path, copy)
-    if targets > len(names):
-        pad(library, learnt, progress(range(targets - len(names)), "padding", "targets"), names)
+    if stand_ins := range(min(targets, limits.MAX_TARGETS - 1) - len(names)):  # a visitor must fit in
+        pad(library, learnt, progress(stand_ins, "padding", "targets"), names)
     return library
 
 

@@ -47,10 +47,6 @@ class Catalogue:
         """By name."""
         return {patch.model.name: patch.model for patch in self.patches.values()}
 
-    @cached_property
-    def has_flat_targets(self) -> bool:
-        return not all(model.is_solid for model in self.models.values())
-
     def numbers(self, model: ObjectModel) -> Sequence[int]:
         """Of its patches, in their order."""
         return [self._numbers[patch] for patch in model.patches]
