@@ -1,5 +1,6 @@
 """Frame, features, hypotheses, alignments, verdicts: the search that the detector, the tracker and enrolment share."""
 
+import math
 import threading
 from collections.abc import Sequence
 
@@ -63,6 +64,7 @@ class Search:
             return []
         tiles = tiles or tiles_of(*frame.shape)
         failures = round(settings.candidates * max(1, sum(tile.share for tile in tiles)))
+        failures = math.ceil(failures * catalogue.index.layout.patience)
         hypotheses = self.hypotheses(catalogue.index, frame.pyramid, tiles, settings, watch)
         queue = Queue(catalogue, hypotheses.take(slice(_QUEUE * failures)), frame, only, self._workers_for(settings))
         candidates = verify_in_turn(queue, Verifier(settings.min_score), held, failures)

@@ -1,6 +1,6 @@
 """Aligns and judges hypotheses in turn, the likeliest first, within a budget for those that fail."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -61,34 +61,35 @@ class Queue:
         only: ObjectModel | None,
         workers: Workers,
     ) -> None:
-        self.catalogue, self.frame = catalogue, frame
-        self._hypotheses, self._only, self._workers = hypotheses, only, workers
+        self.catalogue, self.frame, self._hypotheses, self._workers = catalogue, frame, hypotheses, workers
+        self._only = None if only is None else catalogue.numbers(only)  # so that no other patch is read from the disk
         self._open, self._next = np.ones(len(hypotheses.votes), bool), 0
         self._aligned: dict[int, _Tried] = {}
 
     def pop(self, expected: int) -> _Tried | None:
         """Align the next. Other threads meanwhile align those after it, of which about `expected` will be needed."""
-        rows = filter(self._is_wanted, range(self._next, len(self._open)))
-        if (row := next(rows, None)) is None:
+        starts = self._starts()
+        if (first := next(starts, None)) is None:
             return None
-        self._next, inliers = row + 1, int(self._hypotheses.inliers[row])
-        if self._workers.count == 1 or (inliers >= _LIKELY_INLIERS and row not in self._aligned):
-            return self._align(row)
+        row, start = first
+        self._next = row + 1
         if row not in self._aligned:
-            batch = [row, *islice(rows, max(expected, self._workers.count) - 1)]
-            self._aligned = dict(zip(batch, self._workers.map(self._align, batch), strict=True))
+            is_alone = self._workers.count == 1 or start.inliers >= _LIKELY_INLIERS
+            batch = [first, *islice(starts, 0 if is_alone else max(expected, self._workers.count) - 1)]
+            self._aligned = dict(self._workers.map(self._align, batch))
         return self._aligned[row]
 
-    def _is_wanted(self, row: int) -> bool:
-        return bool(self._open[row] and (patch := self._patch(row)) and self._only in (None, patch.model))
+    def _starts(self) -> Iterator[tuple[int, Miss]]:
+        hypotheses = self._hypotheses
+        for row in range(self._next, len(self._open)):
+            is_wanted = self._open[row] and (self._only is None or hypotheses.templates.item(row) in self._only)
+            if is_wanted and (patch := self._patch(row)):
+                yield row, Miss(patch, hypotheses.warps[row], hypotheses.inliers.item(row))
 
-    def _align(self, row: int) -> _Tried:
-        hypotheses, patch = self._hypotheses, self._patch(row)
-        assert patch is not None
-        start = Miss(patch, hypotheses.warps[row], int(hypotheses.inliers[row]))
-        return _Tried(
-            start, *align_at(patch, self.frame, start.warp, schedule_for(start.inliers), hypotheses.pairs_of(row))
-        )
+    def _align(self, item: tuple[int, Miss]) -> tuple[int, _Tried]:
+        row, start = item
+        schedule, pairs = schedule_for(start.inliers), self._hypotheses.pairs_of(row)
+        return row, _Tried(start, *align_at(start.patch, self.frame, start.warp, schedule, pairs))
 
     def drop_explained(self, found: Alignment) -> None:
         """Those that start on pixels which are explained, but for well supported ones that it has not ruled out."""

@@ -17,6 +17,10 @@ from mitd_ros.vision.simd.lanes import WIDTH
 
 NEIGHBOURS = 8
 _WASTE = 0.05  # the share of recent or erased entries that calls for a compact copy; less makes copies frequent
+_ROOM = 1 << 16  # rows for recent entries in a small index
+# With short entries, in mean lengths of a list: from which a word is too common to tell anything, and how many entries
+# are enough for a query. They halve the time and spare a quarter of the memory, and find nearly as much.
+_STOP_LIST, _ENOUGH = 3.5, 2
 _BATCH = 1 << 14  # entries that are coded or moved at a time, which bounds the scratch memory
 
 
@@ -29,6 +33,9 @@ class Layout(NamedTuple):
     """Within which it looks for those."""
     is_short: bool = False
     """Whether an entry takes 26 bytes rather than 50, and is less exact."""
+    patience: float = 1.0
+    """The share of a search's failed hypotheses that are worth trying. Among thousands of targets the weak ones are
+    nearly all chance, and each costs a template from the disk."""
 
 
 class Entries(NamedTuple):
@@ -79,10 +86,10 @@ class Table(NamedTuple):
         """By row: the template's number."""
         return _Owners(self.postings)
 
-    def erase(self, is_gone: np.ndarray, rows: int) -> None:
-        """Leave nothing but their number of the templates that are marked, in so many first rows."""
-        for first in range(0, rows, 16 * _BATCH):
-            owners = self.owners[first : min(first + 16 * _BATCH, rows)]
+    def erase(self, is_gone: np.ndarray, rows: range) -> None:
+        """Leave nothing but their number of the templates that are marked, within these rows."""
+        for first in rows[:: 4 * _BATCH]:
+            owners = self.owners[first : min(first + 4 * _BATCH, rows.stop)]
             gone = np.flatnonzero(is_gone.take(owners, mode="clip"))
             self.codes.erase(first + gone)
             self.postings[first + gone] = post(owners[gone], np.zeros((len(gone), 3, 2)), self.postings.shape[1])
@@ -112,6 +119,14 @@ def _runs(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 def _laid_out(sizes: np.ndarray, start: int = 0) -> np.ndarray:
     """Empty spans with room for these sizes."""
     return np.repeat(start + np.cumsum(sizes) - sizes, 2).astype(np.int32).reshape(-1, 2)
+
+
+def _mean(lengths: np.ndarray) -> float:
+    return max(float(lengths.mean()), WIDTH)
+
+
+def _is_stop_list(lengths: np.ndarray) -> np.ndarray:
+    return lengths > _STOP_LIST * _mean(lengths)
 
 
 def _batched(owned: Iterable[tuple[int, Features]]) -> Iterator[Entries]:
@@ -162,6 +177,10 @@ class InvertedFile:
     def alive(self) -> int:
         return int(self.sizes.sum())
 
+    @property
+    def has_recent(self) -> bool:
+        return bool((self.spans[:, 1, 1] > self.spans[:, 1, 0]).any())
+
     def added(self, owned: Iterable[tuple[int, Features]]) -> "InvertedFile":
         """With the features of new templates, which need not all be in memory at once. It has to be `ranked` next."""
         batches, sizes = [], self.sizes
@@ -175,7 +194,7 @@ class InvertedFile:
         """The templates that `precedence` marks leave this version, and earlier ones that share its entries."""
         sizes = np.pad(self.sizes, (0, len(precedence) - len(self.sizes)))
         if (is_gone := (precedence < 0) & (sizes > 0)).any():
-            self.entries.erase(is_gone, self.used)
+            self.entries.erase(is_gone, range(self.used))
         return replace(self, sizes=sizes * ~is_gone, precedence=precedence)
 
     def compacted(self) -> "InvertedFile":
@@ -184,13 +203,27 @@ class InvertedFile:
 
     def nearest(self, descriptors: np.ndarray, neighbours: int = NEIGHBOURS) -> tuple[np.ndarray, np.ndarray]:
         """(n, neighbours) each: the entries nearest to each descriptor, and their squared distances as coded."""
-        words = self.vocabulary.nearest(descriptors, self.layout.words, self.layout.branches)
-        return self._lists.nearest(descriptors, neighbours, *words, self.entries.postings, self.precedence)
+        words, to_words = self.vocabulary.nearest(descriptors, self.layout.words, self.layout.branches)
+        if self.layout.is_short:
+            lengths, enough = self._useful_lengths
+            scanned = np.zeros(len(words), np.int32)
+            for column in words.T:
+                length = lengths[column]
+                column[(length == 0) | (scanned > enough)] = -1
+                scanned += length
+        return self._lists.nearest(descriptors, neighbours, words, to_words, self.entries.postings, self.precedence)
+
+    @cached_property
+    def _useful_lengths(self) -> tuple[np.ndarray, float]:
+        """Of the lists without their erased entries, and 0 for stop lists; and the length that is enough."""
+        lengths = np.diff(self.spans).sum((1, 2), np.int32)
+        if lengths.sum() > self.alive:
+            lengths -= np.diff(np.searchsorted(self.entries.codes.erased(self.used), self.spans)).sum((1, 2), np.int32)
+        return lengths * ~_is_stop_list(lengths), _ENOUGH * _mean(lengths)
 
     @cached_property
     def _lists(self) -> Lists:
-        has_recent = (self.spans[:, 1, 1] > self.spans[:, 1, 0]).any()
-        return Lists.of(self.entries.codes, self.spans if has_recent else self.spans[:, :1].copy())
+        return Lists.of(self.entries.codes, self.spans if self.has_recent else self.spans[:, :1].copy())
 
     def _coded(self, entries: Entries, words: np.ndarray) -> _Batch:
         coded = encode(entries.descriptors, self.entries.codes.bits, self.vocabulary.words[words])
@@ -201,6 +234,8 @@ class InvertedFile:
         return sum(counts, np.zeros(len(self.spans), int))
 
     def _with(self, batches: list[_Batch], sizes: np.ndarray) -> "InvertedFile":
+        if not any(len(batch.words) for batch in batches):
+            return replace(self, sizes=sizes)
         growth, spans = self._growth(batches), self.spans.copy()
         grown, recent = np.flatnonzero(growth), spans[:, 1]
         lengths = recent[grown, 1] - recent[grown, 0] + growth[grown]
@@ -219,8 +254,9 @@ class InvertedFile:
         if lengths.sum() > sizes.sum():  # some were erased
             lengths = self._growth(chain(batches, self._stored(words, self.spans)))
         lengths = lengths if self.layout.is_short else -(-lengths // WIDTH) * WIDTH  # so it is in the fewest blocks
-        used, spans[:, 0] = int(lengths.sum()), _laid_out(lengths)
-        entries = Table.empty(used + int(_WASTE * sizes.sum()), self.layout)
+        order = np.argsort(_is_stop_list(lengths), kind="stable")  # if they are never opened, nor are their pages
+        used, spans[order, 0] = int(lengths.sum()), _laid_out(lengths[order])
+        entries = Table.empty(used + int(max(_WASTE * sizes.sum(), min(4 * sizes.sum(), _ROOM))), self.layout)
         for batch in self._stored(words, self.spans):
             entries.append(batch, spans[:, 0, 1])
         while batches:
@@ -233,6 +269,6 @@ class InvertedFile:
         ends = np.cumsum(lengths.sum(1))
         for some in np.split(np.arange(len(words)), np.flatnonzero(np.diff(ends // (4 * _BATCH))) + 1):
             rows = _runs(spans[some, :, 0].ravel(), lengths[some].ravel())
-            kept = self.sizes[owners_of(self.entries.postings.take(rows, 0))] > 0
+            kept = self.sizes.take(owners_of(self.entries.postings.take(rows, 0)), mode="clip") > 0
             rows, labels = rows[kept], np.repeat(words[some], lengths[some].sum(1))[kept]
             yield _Batch(labels, self.entries.codes.take(rows), self.entries.postings.take(rows, 0))
