@@ -13,12 +13,11 @@ from mitd_ros.enrollment.training import TrainingResult, learn
 from mitd_ros.enrollment.views import checked_views
 from mitd_ros.recognition.catalogue import Catalogue, LearntObject
 from mitd_ros.recognition.model import ObjectModel
-from mitd_ros.recognition.search import Search
-from mitd_ros.recognition.stopwatch import Stopwatch
 from mitd_ros.recognition.tiles import tiles_of
 from mitd_ros.vision.features.sift import Features, Sift
 from mitd_ros.vision.geometry.homography import outline
 from mitd_ros.vision.image.pyramid import gaussian_pyramid
+from mitd_ros.vision.retrieval.consensus import hypotheses_of
 
 
 class Shelf:
@@ -55,11 +54,12 @@ def engine_of(detector: Detector) -> Engine:
 
 def without_mitd(shelf: Shelf, least: int) -> Engine:
     """Believes the hypothesis with the most votes, if `least` matches agree with it."""
-    search, settings, catalogue = Search(), Settings(), shelf.catalogue
+    sift, density, catalogue = Sift(), Settings().features, shelf.catalogue
 
     def engine(image: np.ndarray) -> list[tuple[str, np.ndarray]]:
-        tiles = tiles_of(*image.shape[:2])
-        hypotheses = search.hypotheses(catalogue.index, gaussian_pyramid(image), tiles, settings, Stopwatch())
+        pixels, tiles = gaussian_pyramid(image), tiles_of(*image.shape[:2])
+        features = Features.join([tile.keypoints(pixels, sift, density).describe() for tile in tiles])
+        hypotheses = hypotheses_of(features, catalogue.index)
         best = np.flatnonzero(hypotheses.inliers >= least)[:1]
         return [(catalogue.patches[hypotheses.templates[n]].model.name, outline(hypotheses.warps[n])) for n in best]
 

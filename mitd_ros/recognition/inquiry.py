@@ -16,12 +16,12 @@ from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
 from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.model import ObjectModel, Patch
 from mitd_ros.recognition.objections import objections
-from mitd_ros.recognition.search import Search
-from mitd_ros.recognition.stopwatch import Stopwatch
+from mitd_ros.recognition.queue import schedule_for
+from mitd_ros.recognition.search import failures_for
 from mitd_ros.recognition.suppression import suppress
 from mitd_ros.recognition.tiles import tiles_of
-from mitd_ros.recognition.verification import schedule_for
-from mitd_ros.recognition.verifier import Reason
+from mitd_ros.recognition.verification import Verification
+from mitd_ros.recognition.verifier import Reason, Verifier
 from mitd_ros.settings import Settings
 from mitd_ros.vision.features.sift import NO_FEATURES, Features, Sift
 from mitd_ros.vision.geometry.homography import outline, overlap
@@ -32,17 +32,6 @@ _MOST_ATTEMPTS = 3
 _FEW_INLIERS = 4  # nearly any frame has so many for any target
 _SAME_PLACE = 0.5  # the overlap from which an attempt adds nothing to a better one
 _MOST_CANDIDATES = next(one for one in fields(Settings) if one.name == "candidates").metadata["range"][1]
-
-
-class _Replay(Search):
-    """A search of given hypotheses."""
-
-    def __init__(self, hypotheses: Hypotheses) -> None:
-        super().__init__()
-        self._given = hypotheses
-
-    def hypotheses(self, *_: object, **__: object) -> Hypotheses:
-        return self._given
 
 
 class Inquiry:
@@ -91,12 +80,15 @@ class Inquiry:
         if min(self._frame.shape) < SMALLEST:
             return NO_FEATURES
         sift, tiles = Sift(), tiles_of(*self._frame.shape)
-        return Features.join([tile.features(self._frame.pyramid, sift, self._settings.features) for tile in tiles])
+        return Features.join(
+            [tile.keypoints(self._frame.pyramid, sift, self._settings.features).describe() for tile in tiles]
+        )
 
     def _search(self, hypotheses: Hypotheses, settings: Settings) -> list[Candidate]:
         if not len(hypotheses.votes):
             return []
-        return _Replay(hypotheses).candidates(self._catalogue, self._frame, settings, Stopwatch())
+        verification = Verification(self._catalogue, self._frame, Verifier(settings.min_score))
+        return verification.finish(hypotheses, failures_for(settings, self._catalogue, tiles_of(*self._frame.shape)))
 
     def _judged(self, candidates: Sequence[Candidate], instances: Sequence[Instance]) -> Iterator[Attempt]:
         """The target's candidates in the search for all, and those that only a search for it alone gets to."""

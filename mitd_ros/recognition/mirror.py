@@ -14,7 +14,7 @@ from mitd_ros.vision.features.sift import Sift
 from mitd_ros.vision.geometry.homography import area, shift, transform, whole
 from mitd_ros.vision.image.pyramid import gaussian_pyramid
 from mitd_ros.vision.image.sampling import pixel_grid
-from mitd_ros.vision.retrieval.consensus import hypothesise
+from mitd_ros.vision.retrieval.consensus import hypotheses_of
 
 _BEYOND_DOUBT = (0.7, 9.0)  # agreement and significance that no mirror image reaches
 _BEYOND_SYMMETRY = 2.5  # times the support of a patch on its own mirror image; those in frames were seen to reach 2
@@ -41,7 +41,7 @@ def _hypotheses(patch: Patch, image: np.ndarray, catalogue: Catalogue, least_inl
     if (index := catalogue.index) is None:
         return []
     features = Sift().extract(image, _FEATURES)
-    found = hypothesise(features.affine_frames, *index.nearest(features.descriptors), index.entries.postings)
+    found = hypotheses_of(features, index)
     rows = np.flatnonzero(found.inliers >= least_inliers).tolist()
     return [found.warps[row] for row in rows if catalogue.patches.get(int(found.templates[row])) is patch]
 

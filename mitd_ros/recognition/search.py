@@ -1,8 +1,9 @@
 """Frame, features, hypotheses, alignments, verdicts: the search that the detector, the tracker and enrolment share."""
 
-import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,42 +12,63 @@ from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.model import ObjectModel
 from mitd_ros.recognition.stopwatch import Stopwatch
-from mitd_ros.recognition.tiles import Tile, tiles_of
-from mitd_ros.recognition.verification import Queue, verify_in_turn
+from mitd_ros.recognition.tiles import Keypoints, Tile, tiles_of
+from mitd_ros.recognition.verification import Verification
 from mitd_ros.recognition.verifier import Verifier
 from mitd_ros.settings import Settings
-from mitd_ros.vision.features.sift import Features, Sift
-from mitd_ros.vision.image.pyramid import Pyramid
-from mitd_ros.vision.retrieval.consensus import Hypotheses, hypothesise
+from mitd_ros.vision.features.keypoints import SIGMA, STRENGTH
+from mitd_ros.vision.features.sift import Sift
+from mitd_ros.vision.retrieval.consensus import hypothesise
 from mitd_ros.vision.retrieval.inverted_file import InvertedFile
-from mitd_ros.vision.simd.workers import ALONE, Workers
+from mitd_ros.vision.simd.workers import ALONE, Workers, shares
 
-_QUEUE = 20  # hypotheses that are looked at, per failure allowed
+_GLANCE = 8  # one in so many keypoints of the first tile is matched before the others
+_PARTS = 2  # for each further thread, into which the others are cut
+
+
+def failures_for(settings: Settings, catalogue: Catalogue, tiles: Sequence[Tile]) -> float:
+    """The hypotheses that may fail."""
+    patience = catalogue.index.layout.patience if catalogue.index else 0
+    return settings.candidates * max(1, sum(tile.share for tile in tiles)) * patience
+
+
+class _Matched(NamedTuple):
+    """Features, with their nearest entries and the distances to those."""
+
+    affine_frames: np.ndarray
+    nearest: np.ndarray
+    distances: np.ndarray
+
+    @staticmethod
+    def of(keypoints: Keypoints, index: InvertedFile, watch: Stopwatch) -> "_Matched":
+        features = keypoints.describe()
+        watch.lap("features")
+        matched = _Matched(features.affine_frames, *index.nearest(features.descriptors))
+        watch.lap("match")
+        return matched
+
+    @staticmethod
+    def join(parts: Iterable["_Matched"]) -> "_Matched":
+        return _Matched(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, chosen: np.ndarray) -> "_Matched":
+        return _Matched(*(field.compress(chosen, 0) for field in self))
+
+
+def _boldest(keypoints: Keypoints) -> np.ndarray:
+    """Which are large and strong. A near target has enough of those."""
+    boldness = keypoints.points[:, STRENGTH] * keypoints.points[:, SIGMA]
+    return boldness > np.sort(boldness)[-1 - len(boldness) // _GLANCE] if len(boldness) else boldness > 0
 
 
 class Search:
-    """Holds scratch space and worker threads, so it serves one caller at a time."""
+    """Holds scratch space and worker threads, so it serves one caller at a time.
+
+    A glance at the boldest keypoints finds what is near and plain to see. Those on its pixels then need no describing.
+    """
 
     def __init__(self) -> None:
-        self._scratch = threading.local()
-        self._workers = ALONE
-
-    def hypotheses(
-        self, index: InvertedFile, pixels: Pyramid, tiles: Sequence[Tile], settings: Settings, watch: Stopwatch
-    ) -> Hypotheses:
-        workers = self._workers_for(settings)
-        within = workers if len(tiles) == 1 else ALONE
-        features = Features.join(
-            workers.map(lambda tile: tile.features(pixels, self._sift(), settings.features, within), tiles)
-        )
-        watch.lap("features")
-        found = workers.map(
-            lambda share: index.nearest(features.descriptors[share]), workers.shares(len(features.descriptors))
-        )
-        nearest, distances = map(np.concatenate, zip(*found, strict=True))
-        hypotheses = hypothesise(features.affine_frames, nearest, distances, index.entries.postings, workers)
-        watch.lap("match")
-        return hypotheses
+        self._first_sift, self._scratch, self._workers = Sift(), threading.local(), ALONE
 
     def candidates(
         self,
@@ -60,14 +82,38 @@ class Search:
         only: ObjectModel | None = None,
     ) -> list[Candidate]:
         """Accepted and refused ones, in the whole frame or some `tiles`, beside those that are `held`."""
-        if catalogue.index is None or not catalogue.patches:
+        if (index := catalogue.index) is None or not catalogue.patches:
             return []
-        tiles = tiles or tiles_of(*frame.shape)
-        failures = round(settings.candidates * max(1, sum(tile.share for tile in tiles)))
-        failures = math.ceil(failures * catalogue.index.layout.patience)
-        hypotheses = self.hypotheses(catalogue.index, frame.pyramid, tiles, settings, watch)
-        queue = Queue(catalogue, hypotheses.take(slice(_QUEUE * failures)), frame, only, self._workers_for(settings))
-        candidates = verify_in_turn(queue, Verifier(settings.min_score), held, failures)
+        tiles, workers, pixels = tiles or tiles_of(*frame.shape), self._workers_for(settings), frame.pyramid
+        verification = Verification(catalogue, frame, Verifier(settings.min_score), held, only)
+        first = tiles[0].keypoints(pixels, self._first_sift, settings.features, workers)
+        is_bold = _boldest(first)
+
+        def glance() -> _Matched:
+            matched = _Matched.of(first.take(is_bold), index, watch)
+            hypotheses = hypothesise(*matched, index.entries.postings)
+            watch.lap("match")
+            verification.glance(hypotheses)
+            watch.lap("verify")
+            return matched
+
+        def match(keypoints: Keypoints) -> _Matched:
+            return _Matched.of(keypoints.take(verification.is_open(keypoints.places)), index, watch)
+
+        def search(tile: Tile) -> _Matched:
+            return match(tile.keypoints(pixels, self._sift(), settings.features))
+
+        rest = first.take(~is_bold)
+        parts = [rest.take(share) for share in shares(len(rest.points), 1 + _PARTS * (workers.count - 1))]
+        jobs: list[Callable[[], _Matched]] = [partial(search, tile) for tile in tiles[1:]]
+        bold, *others = workers.map(lambda job: job(), [glance, *jobs, *(partial(match, part) for part in parts)])
+        matched = _Matched.join(others)
+        if workers.count > 1:  # another thread may have matched what the glance has explained since
+            matched = matched.take(verification.is_open(matched.affine_frames[:, 0]))
+        hypotheses = hypothesise(*_Matched.join([bold, matched]), index.entries.postings, workers)
+        watch.lap("match")
+        unexplained = verification.is_open(first.places).mean() if len(first.points) else 1.0
+        candidates = verification.finish(hypotheses, failures_for(settings, catalogue, tiles) * unexplained, workers)
         watch.lap("verify")
         return candidates
 

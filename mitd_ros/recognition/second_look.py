@@ -19,11 +19,11 @@ from mitd_ros.recognition.model import ObjectModel, Patch
 from mitd_ros.vision.features.sift import Sift
 from mitd_ros.vision.geometry.homography import area, outline, overlap, whole
 from mitd_ros.vision.image.sampling import pixel_grid
-from mitd_ros.vision.retrieval.consensus import hypothesise
+from mitd_ros.vision.retrieval.consensus import hypotheses_of
 
 _LEAST_INLIERS, _LEAST_SPAN = 4, 90  # of a miss that is worth a look; the second in pixels. Chance gives smaller ones.
 _NEAR_SCORE, _MANY_MISSES = 0.22, 3  # either makes it a near one. A facade gives a hypothesis for each of its periods.
-_TAKEN = 0.3  # the overlap with a find from which a place needs no look
+_SAME_PLACE = 0.3  # an overlap
 _SIZE, _ENLARGEMENT = 400, 1.5  # pixels along the side of a square of the picture's area, and the most that it grows
 _FEATURES = 1200
 _LEADING, _TRIES = 8, 2  # hypotheses of any target that are considered, and of the right one that are given
@@ -43,6 +43,14 @@ def _span(warp: np.ndarray) -> float:
     return abs(area(outline(warp))) ** 0.5
 
 
+def _is_often(misses: Sequence[Miss]) -> bool:
+    """At about the place of the best supported."""
+    if len(misses) < _MANY_MISSES:
+        return False
+    place = outline(max(misses, key=lambda one: one.inliers).warp)
+    return sum(overlap(place, outline(one.warp)) > _SAME_PLACE for one in misses) >= _MANY_MISSES
+
+
 def nearest_miss(misses: Iterable[Miss], present: Sequence[Alignment]) -> Miss | None:
     """The one that most deserves a second look, apart from the places of what is `present`."""
     by_model = defaultdict[ObjectModel, list[Miss]](list)
@@ -51,12 +59,10 @@ def nearest_miss(misses: Iterable[Miss], present: Sequence[Alignment]) -> Miss |
             miss.inliers >= _LEAST_INLIERS
             and miss.patch.keyframe is None
             and _LEAST_SPAN < _span(miss.warp) < math.inf
-            and all(overlap(outline(miss.warp), one.corners) < _TAKEN for one in present)
+            and all(overlap(outline(miss.warp), one.corners) < _SAME_PLACE for one in present)
         ):
             by_model[miss.patch.model].append(miss)
-    near = (
-        own for own in by_model.values() if len(own) >= _MANY_MISSES or any(one.score >= _NEAR_SCORE for one in own)
-    )
+    near = [own for own in by_model.values() if _is_often(own) or any(one.score >= _NEAR_SCORE for one in own)]
     own = max(near, key=lambda own: sum(one.inliers for one in own), default=[])
     return max(own, key=lambda one: (one.score * (one.score >= _NEAR_SCORE), one.inliers), default=None)
 
@@ -70,7 +76,7 @@ def second_look(miss: Miss, frame: UndistortedFrame, catalogue: Catalogue) -> li
     to_frame = miss.warp @ np.linalg.inv(whole(shape))
     image, in_view = frame.sample_grey(cv2.perspectiveTransform(pixel_grid(shape), to_frame), span / size)
     features = Sift().extract(image, _FEATURES, in_view)
-    found = hypothesise(features.affine_frames, *index.nearest(features.descriptors), index.entries.postings)
+    found = hypotheses_of(features, index)
     rows = np.argsort(-found.inliers[:_LEADING], kind="stable").tolist()
     return [
         (other, to_frame @ found.warps[row], int(found.inliers[row]))

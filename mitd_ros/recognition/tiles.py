@@ -8,12 +8,38 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mitd_ros.vision.features.keypoints import X, Y
 from mitd_ros.vision.features.sift import Features, Sift
 from mitd_ros.vision.image.pyramid import Pyramid
 from mitd_ros.vision.simd.workers import ALONE, Workers
 
 USUAL_PIXELS = 640 * 480
 _MARGIN = 16  # of context, for the features near a tile's edge
+
+
+class Keypoints(NamedTuple):
+    """Of a tile, yet to be described. They last until `sift` is given another image."""
+
+    sift: Sift
+    points: np.ndarray
+    origin: tuple[int, int]
+    scale: int
+
+    @property
+    def places(self) -> np.ndarray:
+        """(n, 2), in frame pixels."""
+        return (self.points[:, X : Y + 1] + np.array(self.origin, np.float32)) * self.scale
+
+    def take(self, chosen: np.ndarray | slice) -> "Keypoints":
+        return self._replace(points=self.points[chosen])
+
+    def describe(self) -> Features:
+        """In frame pixels."""
+        features = self.sift.describe(self.points)
+        if any(self.origin) or self.scale > 1:
+            features.affine_frames[:, 0] += np.array(self.origin, np.float32)
+            features.affine_frames[:] *= self.scale
+        return features
 
 
 class Tile(NamedTuple):
@@ -29,18 +55,17 @@ class Tile(NamedTuple):
         share = (self.right - self.left) * (self.bottom - self.top) / USUAL_PIXELS
         return max(share, min(1.5 * share, 1))
 
-    def features(self, pixels: Pyramid, sift: Sift, density: int, workers: Workers = ALONE) -> Features:
-        """In frame pixels. `density` is the budget of a usual frame."""
+    def keypoints(self, pixels: Pyramid, sift: Sift, density: int, workers: Workers = ALONE) -> Keypoints:
+        """`density` is the budget of a usual frame."""
         left, top = max(self.left - _MARGIN, 0), max(self.top - _MARGIN, 0)
         part = pixels.level(self.octave)[top : self.bottom + _MARGIN, left : self.right + _MARGIN]
         mask = None
         if part.shape != (self.bottom - self.top, self.right - self.left):
             mask = np.zeros(part.shape, np.uint8)
             mask[self.top - top : self.bottom - top, self.left - left : self.right - left] = 1
-        features = sift.extract(part, round(density * self.share), mask, workers)
-        features.affine_frames[:, 0] += (left, top)
-        features.affine_frames[:] *= 1 << self.octave
-        return features
+        return Keypoints(
+            sift, sift.locate(part, round(density * self.share), mask, workers), (left, top), 1 << self.octave
+        )
 
 
 @lru_cache(maxsize=8)

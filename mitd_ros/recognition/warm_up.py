@@ -12,10 +12,6 @@ from mitd_ros.recognition.catalogue import Catalogue, CatalogueSource, LearntObj
 from mitd_ros.recognition.comparison import Comparison
 from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.model import ObjectModel, Patch, Placement
-from mitd_ros.recognition.search import Search
-from mitd_ros.recognition.stopwatch import Stopwatch
-from mitd_ros.recognition.tiles import tiles_of
-from mitd_ros.settings import Settings
 from mitd_ros.vision.alignment.relief import FLAT, Relief, lift
 from mitd_ros.vision.alignment.template import make_template
 from mitd_ros.vision.difference.chroma import compare_chroma
@@ -24,6 +20,7 @@ from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.geometry.homography import outline, whole
 from mitd_ros.vision.geometry.pose import planar_poses
 from mitd_ros.vision.geometry.quadrilaterals import corners_around
+from mitd_ros.vision.retrieval.consensus import hypotheses_of
 from mitd_ros.vision.simd.rehearsal import rehearse
 
 
@@ -41,9 +38,10 @@ def _scene() -> tuple[ObjectModel, UndistortedFrame]:
 
 def _propose() -> None:
     model, frame = _scene()
-    catalogue = Catalogue.of([LearntObject(model, [in_template(Sift().extract(frame.image, 50), whole(frame.shape))])])
-    assert catalogue.index is not None
-    Search().hypotheses(catalogue.index, frame.pyramid, tiles_of(*frame.shape), Settings(), Stopwatch())
+    features = Sift().extract(frame.pyramid.level(0), 50)
+    index = Catalogue.of([LearntObject(model, [in_template(features, whole(frame.shape))])]).index
+    assert index is not None
+    hypotheses_of(features, index)
 
 
 def _align() -> None:

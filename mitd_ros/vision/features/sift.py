@@ -72,18 +72,22 @@ class Sift:
         self._projection = _projection() if projection is None else projection
         self._space = empty_space(WIDTH, WIDTH)
 
-    def extract(
+    def extract(self, grey: np.ndarray, budget: int, mask: np.ndarray | None = None) -> Features:
+        """Of the `budget` best keypoints where `mask` is set."""
+        return self.describe(self.locate(grey, budget, mask))
+
+    def locate(
         self, grey: np.ndarray, budget: int, mask: np.ndarray | None = None, workers: Workers = ALONE
-    ) -> Features:
-        """The `budget` best keypoints where `mask` is set; one with two directions gives two features."""
+    ) -> np.ndarray:
+        """Those keypoints, sorted by level. See `keypoints` for their columns."""
         if min(grey.shape) < WIDTH:
-            return NO_FEATURES
+            return np.empty((0, 5), np.float32)
         if self._space.level(0).shape != grey.shape:
             self._space = empty_space(grey.shape[1], grey.shape[0], self._space.pixels)
-        points = _choose(find_keypoints(self._space, grey, workers), grey.shape[1], budget, mask)
-        return Features.join(workers.map(lambda share: self._describe(points[share]), workers.shares(len(points))))
+        return _choose(find_keypoints(self._space, grey, workers), grey.shape[1], budget, mask)
 
-    def _describe(self, points: np.ndarray) -> Features:
+    def describe(self, points: np.ndarray) -> Features:
+        """Of some of the last image's keypoints, on any thread. One with two directions gives two features."""
         directions = orient(self._space, points).ravel()
         found = np.flatnonzero(directions == directions)
         points, angles = points.take(found >> 1, 0), directions.take(found)

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS
+from mitd_ros.vision.features.sift import Features
+from mitd_ros.vision.retrieval.inverted_file import NEIGHBOURS, InvertedFile
 from mitd_ros.vision.retrieval.matches import MODEL, QUERY, RANK, SEEN, WEIGHT, find_matches
 from mitd_ros.vision.simd.jit import kernel, step, trailing_zeros
 from mitd_ros.vision.simd.lanes import WIDTH, bits_above, load, spread
@@ -270,3 +271,7 @@ def hypothesise(
     templates, inliers = rows[:, _TEMPLATE].astype(int), rows[:, _INLIERS].astype(int)
     anchors, warps = rows[:, _ANCHOR : _ANCHOR + 2], rows[:, _WARP:].reshape(-1, 3, 3)
     return Hypotheses(templates, rows[:, _VOTES], inliers, anchors, warps, rows[:, _FIRST].astype(int), pairs)
+
+
+def hypotheses_of(features: Features, index: InvertedFile) -> Hypotheses:
+    return hypothesise(features.affine_frames, *index.nearest(features.descriptors), index.entries.postings)

@@ -32,9 +32,10 @@ class Workers:
                     other.result()
         return results
 
-    def shares(self, total: int) -> list[slice]:
-        """Of so many items, one for each thread."""
-        return [slice(total * part // self.count, total * (part + 1) // self.count) for part in range(self.count)]
+
+def shares(total: int, count: int) -> list[slice]:
+    """So many items, cut into `count` nearly equal runs."""
+    return [slice(total * part // count, total * (part + 1) // count) for part in range(count)]
 
 
 ALONE = Workers(1)

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from mitd_ros.vision.simd.workers import Workers
+from mitd_ros.vision.simd.workers import Workers, shares
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
@@ -10,7 +10,7 @@ from mitd_ros.vision.simd.workers import Workers
 def test_results_keep_their_order_and_shares_cover_all(count, total):
     workers, items = Workers(count), list(range(total))
     assert workers.map(str, items) == list(map(str, items))
-    assert [item for share in workers.shares(total) for item in items[share]] == items
+    assert [item for share in shares(total, count) for item in items[share]] == items
 
 
 def test_the_caller_works_beside_the_others_and_hears_of_their_errors():
