@@ -106,7 +106,8 @@ class Search:
         rest = first.take(~is_bold)
         parts = [rest.take(share) for share in shares(len(rest.points), 1 + _PARTS * (workers.count - 1))]
         jobs: list[Callable[[], _Matched]] = [partial(search, tile) for tile in tiles[1:]]
-        bold, *others = workers.map(lambda job: job(), [glance, *jobs, *(partial(match, part) for part in parts)])
+        jobs = [glance, *jobs, *(partial(match, part) for part in parts)]
+        bold, *others = workers.map(lambda job: job(), jobs)
         matched = _Matched.join(others)
         if workers.count > 1:  # another thread may have matched what the glance has explained since
             matched = matched.take(verification.is_open(matched.affine_frames[:, 0]))
