@@ -31,7 +31,7 @@
     min_score: 0.5
     # SIFT features described per 640x480 pixels. More finds smaller targets and takes longer.
     features: 1200
-    # Failed hypotheses allowed per 640x480 pixels, and twice that until one succeeds.
+    # Failed hypotheses allowed per 640x480 pixels, and so many more until one succeeds.
     candidates: 32
     # Cores that a search uses.
     threads: 1

@@ -22,7 +22,7 @@ class Settings:
         1200, 100, 10_000, "SIFT features described per 640x480 pixels. More finds smaller targets and takes longer."
     )
     candidates: int = _setting(
-        32, 1, 1000, "Failed hypotheses allowed per 640x480 pixels, and twice that until one succeeds."
+        32, 1, 1000, "Failed hypotheses allowed per 640x480 pixels, and so many more until one succeeds."
     )
     threads: int = _setting(1, 1, 64, "Cores that a search uses. The detections are the same for any number.")
     search_period: float = _setting(

@@ -17,7 +17,7 @@ from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.model import ObjectModel, Patch
 from mitd_ros.recognition.objections import objections
 from mitd_ros.recognition.queue import schedule_for
-from mitd_ros.recognition.search import failures_for
+from mitd_ros.recognition.search import budget_for
 from mitd_ros.recognition.suppression import suppress
 from mitd_ros.recognition.tiles import tiles_of
 from mitd_ros.recognition.verification import Verification
@@ -88,7 +88,7 @@ class Inquiry:
         if not len(hypotheses.votes):
             return []
         verification = Verification(self._catalogue, self._frame, Verifier(settings.min_score))
-        return verification.finish(hypotheses, failures_for(settings, self._catalogue, tiles_of(*self._frame.shape)))
+        return verification.finish(hypotheses, budget_for(settings, self._catalogue, tiles_of(*self._frame.shape)))
 
     def _judged(self, candidates: Sequence[Candidate], instances: Sequence[Instance]) -> Iterator[Attempt]:
         """The target's candidates in the search for all, and those that only a search for it alone gets to."""

@@ -13,7 +13,7 @@ from mitd_ros.recognition.frame import UndistortedFrame
 from mitd_ros.recognition.model import ObjectModel
 from mitd_ros.recognition.stopwatch import Stopwatch
 from mitd_ros.recognition.tiles import Keypoints, Tile, tiles_of
-from mitd_ros.recognition.verification import Verification
+from mitd_ros.recognition.verification import Budget, Verification
 from mitd_ros.recognition.verifier import Verifier
 from mitd_ros.settings import Settings
 from mitd_ros.vision.features.keypoints import SIGMA, STRENGTH
@@ -26,10 +26,9 @@ _GLANCE = 8  # one in so many keypoints of the first tile is matched before the 
 _PARTS = 2  # for each further thread, into which the others are cut
 
 
-def failures_for(settings: Settings, catalogue: Catalogue, tiles: Sequence[Tile]) -> float:
-    """The hypotheses that may fail."""
-    patience = catalogue.index.layout.patience if catalogue.index else 0
-    return settings.candidates * max(1, sum(tile.share for tile in tiles)) * patience
+def budget_for(settings: Settings, catalogue: Catalogue, tiles: Sequence[Tile], unexplained: float = 1.0) -> Budget:
+    usual = settings.candidates * (catalogue.index.layout.patience if catalogue.index else 0)
+    return Budget(usual * max(1, sum(tile.share for tile in tiles)) * unexplained, usual)
 
 
 class _Matched(NamedTuple):
@@ -105,8 +104,8 @@ class Search:
 
         rest = first.take(~is_bold)
         parts = [rest.take(share) for share in shares(len(rest.points), 1 + _PARTS * (workers.count - 1))]
-        jobs: list[Callable[[], _Matched]] = [partial(search, tile) for tile in tiles[1:]]
-        jobs = [glance, *jobs, *(partial(match, part) for part in parts)]
+        jobs: list[Callable[[], _Matched]] = [glance]
+        jobs += [partial(search, tile) for tile in tiles[1:]] + [partial(match, part) for part in parts]
         bold, *others = workers.map(lambda job: job(), jobs)
         matched = _Matched.join(others)
         if workers.count > 1:  # another thread may have matched what the glance has explained since
@@ -114,7 +113,7 @@ class Search:
         hypotheses = hypothesise(*_Matched.join([bold, matched]), index.entries.postings, workers)
         watch.lap("match")
         unexplained = verification.is_open(first.places).mean() if len(first.points) else 1.0
-        candidates = verification.finish(hypotheses, failures_for(settings, catalogue, tiles) * unexplained, workers)
+        candidates = verification.finish(hypotheses, budget_for(settings, catalogue, tiles, unexplained), workers)
         watch.lap("verify")
         return candidates
 

@@ -72,9 +72,10 @@ def second_look(miss: Miss, frame: UndistortedFrame, catalogue: Catalogue) -> li
     patch, span, index = miss.patch, _span(miss.warp), catalogue.index
     assert index is not None
     size = min(_SIZE, _ENLARGEMENT * span)
-    shape = (max(round(size / patch.aspect**0.5), 16), max(round(size * patch.aspect**0.5), 16))
-    to_frame = miss.warp @ np.linalg.inv(whole(shape))
-    image, in_view = frame.sample_grey(cv2.perspectiveTransform(pixel_grid(shape), to_frame), span / size)
+    half = (max(round(size / patch.aspect**0.5 / 2), 8), max(round(size * patch.aspect**0.5 / 2), 8))
+    sources = cv2.perspectiveTransform(pixel_grid(half), miss.warp @ np.linalg.inv(whole(half)))
+    image, in_view = frame.sample_grey(sources, span / size, zoom=2)
+    to_frame = miss.warp @ np.linalg.inv(whole(image.shape))
     features = Sift().extract(image, _FEATURES, in_view)
     found = hypotheses_of(features, index)
     rows = np.argsort(-found.inliers[:_LEADING], kind="stable").tolist()

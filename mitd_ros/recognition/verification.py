@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,14 @@ _QUEUE = 20  # hypotheses that are looked at, per failure allowed
 _REPEAT = 0.5  # the overlap from which a find of the same object counts as a failure
 _BETTER_POSE = 0.02  # of agreement
 _GLANCED_INLIERS, _UNGLANCED = 10, 4  # that a glance has to give; all features would give at least so many times more
+
+
+class Budget(NamedTuple):
+    """In quick failures."""
+
+    failures: float
+    until_a_find: float
+    """More for a frame that has shown nothing yet: about the time that a find would have taken."""
 
 
 def _is_judged(alignment: Alignment, judged: list[Candidate]) -> bool:
@@ -75,13 +84,10 @@ class Verification:
             is_open &= ~found.explains(points)
         return is_open
 
-    def finish(self, hypotheses: Hypotheses, failures: float, workers: Workers = ALONE) -> list[Candidate]:
-        """All new candidates, once the hypotheses that show nothing have cost as much as so many quick `failures`.
-
-        A frame that has shown nothing yet gets twice as much, which is about the time that a find would have taken.
-        """
-        queue, spent = self._queue(hypotheses.take(slice(math.ceil(_QUEUE * failures))), workers), 0
-        while (left := failures * _FAILURE * (1 if self._found else 2) - spent) > 0:
+    def finish(self, hypotheses: Hypotheses, budget: Budget, workers: Workers = ALONE) -> list[Candidate]:
+        """All new candidates, once the hypotheses that show nothing have used up the budget."""
+        queue, spent = self._queue(hypotheses.take(slice(math.ceil(_QUEUE * budget.failures))), workers), 0
+        while (left := (budget.failures + budget.until_a_find * (not self._found)) * _FAILURE - spent) > 0:
             if not (tried := queue.pop(int(left) // (2 * _FAILURE))):
                 break
             spent += self._judge(tried, queue)

@@ -130,18 +130,22 @@ def find_keypoints(space: Pyramid, grey: np.ndarray, workers: Workers) -> np.nda
 
 
 @kernel
-def _discount(weights: np.ndarray, tiles: np.ndarray, order: np.ndarray, crowding: float) -> np.ndarray:
-    taken, worth = np.zeros(tiles.max() + 1, np.int64), np.empty(len(weights), np.float32)
-    for index in order:
-        worth[index] = weights[index] / (1 + crowding * taken[tiles[index]])
+def _discount(worth: np.ndarray, tiles: np.ndarray, keys: np.ndarray, crowding: float, taken: np.ndarray) -> None:
+    for place in range(len(keys) - 1, -1, -1):
+        index = keys[place] & 0xFFFFFFFF
+        worth[index] /= 1 + crowding * taken[tiles[index]]
         taken[tiles[index]] += 1
-    return worth
 
 
 def spread_choice(weights: np.ndarray, tiles: np.ndarray, count: int, crowding: float) -> np.ndarray:
-    """Indices of the `count` heaviest, where each is discounted by the heavier ones in its tile."""
-    if len(weights) <= count:
-        return np.arange(len(weights))
-    weights = np.ascontiguousarray(weights, np.float32)
-    worth = _discount(weights, tiles.astype(np.int64), np.argsort(-weights), crowding)
-    return np.sort(np.argpartition(-worth, count)[:count])
+    """Indices of the `count` heaviest, where each is discounted by the heavier ones in its tile. None is negative."""
+    if not 0 < count < len(weights):
+        return np.arange(min(count, len(weights)))
+    worth = np.array(weights, np.float32)
+    keys = worth.view(np.int32).astype(np.int64) << 32 | np.arange(len(worth))  # quicker to sort than by `argsort`
+    keys.sort()
+    _discount(worth, np.ascontiguousarray(tiles, np.int32), keys, crowding, np.zeros(tiles.max() + 1, np.int32))
+    least = np.partition(worth, -count)[-count]
+    chosen = worth > least
+    chosen[np.flatnonzero(worth == least)[: count - np.count_nonzero(chosen)]] = True
+    return np.flatnonzero(chosen)
