@@ -32,7 +32,7 @@ _LEAST_FLATNESS = 0.55  # of that of the flattest plane; less keeps the parallax
 _STILL = 0.04  # unit lengths that a plane may move before a camera at rest
 _CLOSE_MATCH = 0.7 * ALIKE
 _NARROWEST, _FEWEST_CORNERS = 12, 5  # a plain card has four
-_VIEWPOINTS = (Viewpoint(500), Viewpoint(300, 2, views=5))
+_VIEWPOINTS = (Viewpoint(500), Viewpoint(300, 2.3, views=7))
 
 
 class PreparedView:

@@ -24,6 +24,7 @@ from mitd_ros.vision.simd.workers import ALONE, Workers
 
 _FAILURE = 100  # cells that a failed hypothesis counts for at least
 _DEAREST = 900  # and at most, so that a building's other planes and views get their turn
+_SOLID = 0.4  # of that for a solid, whose many keyframes give many hypotheses before the right one
 _QUEUE = 20  # hypotheses that are looked at, per failure allowed
 _REPEAT = 0.5  # the overlap from which a find of the same object counts as a failure
 _BETTER_POSE = 0.02  # of agreement
@@ -86,7 +87,7 @@ class Verification:
 
     def finish(self, hypotheses: Hypotheses, budget: Budget, workers: Workers = ALONE) -> list[Candidate]:
         """All new candidates, once the hypotheses that show nothing have used up the budget."""
-        queue, spent = self._queue(hypotheses.take(slice(math.ceil(_QUEUE * budget.failures))), workers), 0
+        queue, spent = self._queue(hypotheses.take(slice(math.ceil(_QUEUE * budget.failures))), workers), 0.0
         while (left := (budget.failures + budget.until_a_find * (not self._found)) * _FAILURE - spent) > 0:
             if not (tried := queue.pop(int(left) // (2 * _FAILURE))):
                 break
@@ -101,9 +102,10 @@ class Verification:
             queue.drop_explained(alignment)
         return queue
 
-    def _judge(self, tried: Tried, queue: Queue) -> int:
+    def _judge(self, tried: Tried, queue: Queue) -> float:
         """Gives what it counts for in the budget, in cells: nothing if it shows something new."""
-        aligned, cost = tried.alignment, min(max(tried.work, _FAILURE), _DEAREST)
+        aligned, cost = tried.alignment, float(min(max(tried.work, _FAILURE), _DEAREST))
+        cost *= _SOLID if tried.start.patch.keyframe else 1
         if aligned is None:
             self._misses.append(tried.start)
             return cost
