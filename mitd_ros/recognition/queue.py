@@ -16,7 +16,8 @@ from mitd_ros.vision.alignment.mitd import AlignmentSchedule
 from mitd_ros.vision.retrieval.consensus import Hypotheses
 from mitd_ros.vision.simd.workers import Workers
 
-_LIKELY_INLIERS = 10  # from which a hypothesis is so often a find that those after it are not aligned ahead
+# Of the hypotheses that threads share. Weaker ones fail before a thread wakes; after a stronger one, most are dropped.
+_SHARED_INLIERS = range(3, 10)
 _RIVAL_INLIERS = 5  # with which another patch is tried on pixels that are already explained
 WELL_ALIGNED = 0.5
 """The agreement from which other starts would give no better alignment."""
@@ -63,9 +64,10 @@ class Queue:
         row, start = first
         self._next = row + 1
         if row not in self._aligned:
-            is_alone = self._workers.count == 1 or start.inliers >= _LIKELY_INLIERS
-            batch = [first, *islice(starts, 0 if is_alone else max(expected, self._workers.count) - 1)]
-            self._aligned = dict(self._workers.map(self._align, batch))
+            batch = [first]
+            if self._workers.count > 1 and start.inliers in _SHARED_INLIERS:
+                batch += [one for one in islice(starts, expected) if one[1].inliers in _SHARED_INLIERS]
+            self._aligned |= self._workers.map(self._align, [one for one in batch if one[0] not in self._aligned])
         return self._aligned[row]
 
     def _starts(self) -> Iterator[tuple[int, Miss]]:

@@ -80,7 +80,7 @@ def _list_extrema(rows: np.ndarray, at: int, up: int, down: int, layer: int, wid
     return count
 
 
-@kernel
+@step
 def _scan_octave(
     pixels: np.ndarray, start: int, width: int, height: int, octave: int, rows: np.ndarray, found: np.ndarray
 ) -> int:
@@ -108,16 +108,24 @@ def _scan_octave(
     return count
 
 
+@kernel
+def _scan_octaves(
+    pixels: np.ndarray, levels: np.ndarray, first: int, end: int, rows: np.ndarray, found: np.ndarray
+) -> int:
+    count = 0
+    for octave in range(first, end):
+        level = levels[octave * LEVELS]
+        count += _scan_octave(pixels, level[0], level[1], level[2], octave, rows, found[count:])
+    return count
+
+
 def _scan(space: Pyramid, levels: range) -> np.ndarray:
     """Fill in the last levels of one or more octaves, and give the keypoints of those."""
     fill_levels(space, levels)
-    first = levels.start // LEVELS
-    octaves = space.levels[first * LEVELS : levels.stop : LEVELS].tolist()
-    _, width, height = octaves[0]
+    _, width, height = space.levels[levels.start].tolist()
     rows = np.zeros(3 * LEVELS * (width // SHORTS + 2) * SHORTS, np.int16)
-    found, count = np.empty((width * height // 6 + STEPS * width, 5), np.float32), 0
-    for octave, level in enumerate(octaves, first):
-        count += _scan_octave(space.pixels, *level, octave, rows, found[count:])
+    found = np.empty((width * height // 6 + STEPS * width, 5), np.float32)
+    count = _scan_octaves(*space, levels.start // LEVELS, levels.stop // LEVELS, rows, found)
     found[:count, SIGMA] = BASE_BLUR * np.exp(found[:count, SIGMA] * (math.log(2) / STEPS))
     return found[:count]
 

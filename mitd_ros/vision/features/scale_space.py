@@ -16,19 +16,20 @@ BASE_BLUR = 1.0
 GREY = 128
 """Stored units per grey value. The sum of two pixels still fits in 16 bits."""
 _CAMERA_BLUR = 0.5
+_IMAGE = 2  # the level in whose place the image waits to be blurred
 
 
-def _filters() -> list[np.ndarray]:
-    """For each level, the centre and one side of the filter that makes it from the level before, in 65536ths."""
-    blurs, filters = np.array([_CAMERA_BLUR, *(BASE_BLUR * 2 ** (np.arange(LEVELS) / STEPS))]), []
-    for added in np.sqrt(np.diff(blurs**2)):
-        taps = np.exp(-0.5 * (np.arange(int(3 * added + 0.3) + 1) / added) ** 2)
-        taps = np.rint(65536 * taps / (2 * taps.sum() - 1))
-        filters.append(np.array([65536 - 2 * taps[1:].sum(), *taps[1:]], np.uint16))
-    return filters
+def _filters() -> tuple[np.ndarray, np.ndarray]:
+    """For each level, the centre and one side of the filter from the level before, in 65536ths; and how many."""
+    blurs = np.array([_CAMERA_BLUR, *(BASE_BLUR * 2 ** (np.arange(LEVELS) / STEPS))])
+    added, offsets = np.sqrt(np.diff(blurs**2))[:, None], np.arange(8)
+    taps = np.exp(-0.5 * (offsets / added) ** 2) * (offsets <= 3 * added + 0.3)
+    taps = np.rint(65536 * taps / (2 * taps.sum(1, keepdims=True) - 1))
+    taps[:, 0] = 65536 - 2 * taps[:, 1:].sum(1)
+    return taps.astype(np.uint16), np.count_nonzero(taps, 1)
 
 
-_FILTERS = _filters()
+_TAPS, _LENGTHS = _filters()
 _BLOCK = 2 * SHORTS  # two sums at once keep the multipliers busy
 
 
@@ -58,7 +59,7 @@ def _filter(
     store_shorts(out, to + SHORTS, b)
 
 
-@kernel
+@step
 def _blur(
     pixels: np.ndarray, source: int, target: int, width: int, height: int, taps: np.ndarray, row: np.ndarray
 ) -> None:
@@ -72,22 +73,42 @@ def _blur(
             _filter(row, SHORTS + x, 1, (1 << 62, 1 << 62), taps, pixels, target + y * width + x)
 
 
+@step
+def _halve(pixels: np.ndarray, source: int, stride: int, target: int, width: int, height: int, row: np.ndarray) -> None:
+    """Keep every second pixel. Going through `row` tells the compiler that source and target do not overlap."""
+    for y in range(height):
+        for x in range(np.uint64(width)):
+            row[x] = pixels[np.uint64(source + 2 * y * stride) + x + x]
+        for left in range(0, width, SHORTS):
+            store_shorts(pixels, target + y * width + left, load_shorts(row, left))
+
+
+@kernel
+def _fill(pixels: np.ndarray, levels: np.ndarray, first: int, end: int, row: np.ndarray) -> None:
+    for index in range(first, end):
+        start, width, height, level = levels[index, 0], levels[index, 1], levels[index, 2], index % LEVELS
+        if index and not level:
+            _halve(pixels, levels[index - LEVELS + STEPS, 0], levels[index - 1, 1], start, width, height, row)
+        else:
+            _blur(
+                pixels,
+                levels[index - 1 if index else _IMAGE, 0],
+                start,
+                width,
+                height,
+                _TAPS[level, : _LENGTHS[level]],
+                row,
+            )
+
+
 def begin_space(space: Pyramid, grey: np.ndarray) -> None:
     """Blur a grey image of at least 16x16 into a space of its size, up to the level that the next octave comes from."""
-    image = space.level(2)
+    image = space.level(_IMAGE)
     image[:] = grey
     image *= GREY
-    _blur(
-        space.pixels, 2 * grey.size, 0, *grey.shape[::-1], _FILTERS[0], np.empty(grey.shape[1] + 2 * _BLOCK, np.int16)
-    )
-    fill_levels(space, range(1, STEPS + 1))
+    fill_levels(space, range(STEPS + 1))
 
 
 def fill_levels(space: Pyramid, indices: range) -> None:
     """Each from the level before it; the first of an octave from the octave before."""
-    row = np.empty(space.levels.item(1) + 2 * _BLOCK, np.int16)
-    for index, (start, width, height) in zip(indices, space.levels[indices.start :].tolist(), strict=False):
-        if index % LEVELS:
-            _blur(space.pixels, start - width * height, start, width, height, _FILTERS[index % LEVELS], row)
-        else:
-            space.level(index)[:] = space.level(index - LEVELS + STEPS)[::2, ::2]
+    _fill(*space, indices.start, indices.stop, np.empty(space.levels.item(1) + 2 * _BLOCK, np.int16))

@@ -40,7 +40,7 @@ def test_the_kernels_of_a_search_become_neon_code(tmp_path):
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
     one_core = f"import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\n{PROGRAM}"  # or some are loaded
     found = json.loads(subprocess.check_output([sys.executable, "-c", one_core], env=os.environ | generic))
-    assert {"umull"} <= set(found["_blur"]) and {"smax", "smin"} <= set(found["_scan_octave"])
+    assert {"umull"} <= set(found["_fill"]) and {"smax", "smin"} <= set(found["_scan_octaves"])
     for kernel in ("_orient", "_describe", "_grow_hypotheses", "_descend", "_compare_octaves"):
         assert "fmla" in found[kernel]
     assert all(found.values())
