@@ -1,4 +1,4 @@
-"""What kernels are built from: the compiler's options, a vector type and small linear solvers.
+"""What kernels are built from: the compiler and its cache, vector types, threads and small linear solvers.
 
 Only this package imports Numba, so that the first import is always the one below.
 """

@@ -9,8 +9,9 @@ from typing import Any
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from mitd_ros.vision.simd.keys import _KEYS
-from mitd_ros.vision.simd.lanes import _INT, _INTS, WIDTH, _Code, _typed
+from mitd_ros.vision.simd.keys import KEYS
+from mitd_ros.vision.simd.lanes import INTS, WIDTH
+from mitd_ros.vision.simd.vectors import INT, Code, typed
 
 _BYTES, _SHORTS = ir.VectorType(ir.IntType(8), 4 * WIDTH), ir.VectorType(ir.IntType(16), 2 * WIDTH)
 # LLVM finds this instruction only in a saturating sum, whose saturation its own optimiser removes first.
@@ -21,7 +22,7 @@ def _all(kind: Any, value: int) -> Any:
     return kind([value] * kind.count)
 
 
-def _paired_products(code: _Code, unsigned: Any, signed: Any) -> Any:
+def _paired_products(code: Code, unsigned: Any, signed: Any) -> Any:
     """The products of 64 bytes, as 32 sums of two neighbours."""
     build, features = code.ir, code.context.codegen().magic_tuple()[2].split(",")
     for feature, name, size in _MULTIPLY_ADD:
@@ -49,7 +50,7 @@ def products_of(numbers: int, bits: int, factor: int) -> Any:
         Both arrays are int32. Numbers of 8 bits must be below 128.
         """
 
-        def emit(code: _Code) -> Any:
+        def emit(code: Code) -> Any:
             build, rows, offset = code.ir, numbers * bits // 32, ir.IntType(64)
             sums = _all(_SHORTS, 0)
             for row in range(rows):
@@ -57,11 +58,11 @@ def products_of(numbers: int, bits: int, factor: int) -> Any:
                 for part in range(8 // bits):
                     lowered = build.bitcast(build.lshr(packed, _all(_SHORTS, part * bits)), _BYTES)
                     lowered = build.and_(lowered, _all(_BYTES, (1 << bits) - 1)) if bits < 8 else lowered
-                    four = code.spread(build.load(code.address(0, _INT, offset(part * rows + row)), align=1))
+                    four = code.spread(build.load(code.address(0, INT, offset(part * rows + row)), align=1), WIDTH)
                     sums = build.add(sums, _paired_products(code, lowered, build.bitcast(four, _BYTES)))
-            both = build.bitcast(build.mul(sums, _all(_SHORTS, factor)), _INTS)
-            return build.add(both, build.shl(both, _all(_INTS, 16)))
+            both = build.bitcast(build.mul(sums, _all(_SHORTS, factor)), INTS)
+            return build.add(both, build.shl(both, _all(INTS, 16)))
 
-        return _typed(_KEYS, (query, index, blocks, block), emit)
+        return typed(KEYS, (query, index, blocks, block), emit)
 
     return intrinsic(products)
