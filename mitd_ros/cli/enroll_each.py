@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mitd_ros.cli.console import BAD_INPUT, announce_compiling, counted, progress, say, tell
+from mitd_ros.cli.forking import in_order
 from mitd_ros.cli.guessed_cameras import common_exif_camera, with_guessed_camera
 from mitd_ros.cli.labels import labels_in, warn_of_leftovers
-from mitd_ros.cli.workers import in_order
 from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.enrollment.solids.photos.photo_set import MIN_VIEWS
 from mitd_ros.enrollment.views import NewViews
@@ -26,7 +26,7 @@ from mitd_ros.media.marks import Marked, mark
 from mitd_ros.media.sources import picture_files
 from mitd_ros.names import check_name, some_of
 from mitd_ros.vision.geometry.camera import Camera
-from mitd_ros.vision.simd.rehearsal import cores
+from mitd_ros.vision.simd.workers import cores
 
 if TYPE_CHECKING:
     from mitd_ros.media.size_tables import SizeTable

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from mitd_ros.vision.simd.jit import event
+from mitd_ros.vision.simd.workers import cores
 
 Rehearsal = Callable[[], object]
 """A module's function that calls some kernels as real work would."""
@@ -42,11 +43,6 @@ class _Assistants(event.Listener):
 
     def on_end(self, _: object) -> None:
         """Numba requires it."""
-
-
-def cores() -> int:
-    """That this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def rehearse(*rehearsals: Rehearsal) -> None:

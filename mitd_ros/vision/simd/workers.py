@@ -1,5 +1,6 @@
 """Threads that share calls of kernels, which run without the GIL."""
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -31,6 +32,11 @@ class Workers:
                 if not other.cancel():
                     other.result()
         return results
+
+
+def cores() -> int:
+    """That this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def shares(total: int, count: int) -> list[slice]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import mitd_ros
-from mitd_ros.vision.simd.rehearsal import cores
+from mitd_ros.vision.simd.workers import cores
 
 KERNELS = """
 from mitd_ros.vision.constant import FACTOR

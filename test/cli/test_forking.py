@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from mitd_ros.cli.workers import in_order
+from mitd_ros.cli.forking import in_order
 from mitd_ros.errors import MitdError
 
 
