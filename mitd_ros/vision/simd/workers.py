@@ -1,8 +1,9 @@
 """Threads that share calls of kernels, which run without the GIL."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -16,21 +17,28 @@ class Workers:
         self.count, self._pool = count, ThreadPoolExecutor(max(count - 1, 1), "mitd")
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """In the order of the items. Each thread takes the next that is left."""
+        """In the order of the items. The caller takes the first, and each thread then the next that is left.
+
+        After an error no further item is begun, and it is raised once all threads have stopped.
+        """
         results: list[Any] = [None] * len(items)
         places = iter(range(len(items)))
+        first = list(islice(places, 1))
 
-        def work() -> None:
-            for place in places:
-                results[place] = function(items[place])
+        def work(own: Iterable[int]) -> None:
+            try:
+                for place in own:
+                    results[place] = function(items[place])
+            finally:
+                list(places)  # leaves none for the others
 
-        others = [self._pool.submit(work) for _ in range(min(self.count, len(items)) - 1)]
+        others = [self._pool.submit(work, places) for _ in range(min(self.count, len(items)) - 1)]
         try:
-            work()
+            work(chain(first, places))
         finally:
-            for other in others:
-                if not other.cancel():
-                    other.result()
+            errors = [other.exception() for other in others if not other.cancel()]
+        for error in filter(None, errors):
+            raise error
         return results
 
 

@@ -1,4 +1,5 @@
 import threading
+import time
 
 import pytest
 
@@ -23,3 +24,26 @@ def test_the_caller_works_beside_the_others_and_hears_of_their_errors():
 
     with pytest.raises(KeyError, match="other thread"):
         Workers(2).map(work, [0, 1])
+
+
+def test_the_first_item_is_the_callers_also_while_the_other_threads_start():
+    firsts = {Workers(3).map(lambda _: threading.current_thread(), range(3))[0] for _ in range(20)}
+    assert firsts == {threading.current_thread()}
+
+
+def test_an_error_leaves_no_thread_at_work_and_the_rest_undone():
+    begun, ended, three = [], [], threading.Barrier(3, timeout=60)
+
+    def work(item):
+        begun.append(item)
+        if item < 3:
+            three.wait()
+        if item < 2:
+            raise KeyError(item)
+        time.sleep(0.05)
+        ended.append(item)
+
+    with pytest.raises(KeyError):
+        Workers(3).map(work, range(100))
+    assert sorted(ended) == sorted(begun)[2:]
+    assert len(begun) < 100
