@@ -38,10 +38,16 @@ def _version(path: Path) -> str:
 
 
 @cache
+def cache_home() -> str:
+    """Absolute, so that it holds in any working directory."""
+    home = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.abspath(home)
+
+
+@cache
 def _install_folder() -> Path:
     """Marks this install as in use, and deletes the code of those that have not been for long."""
-    home = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = Path(home, "mitd_ros", _digest(os.fsencode(_PACKAGE)))
+    folder = Path(cache_home(), "mitd_ros", _digest(os.fsencode(_PACKAGE)))
     with suppress(OSError):
         os.utime(folder)
     for other in folder.parent.glob("[0-9a-f]" * len(folder.name)):

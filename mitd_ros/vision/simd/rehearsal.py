@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
+from mitd_ros.vision.simd.code_cache import cache_home
 from mitd_ros.vision.simd.jit import event
 from mitd_ros.vision.simd.workers import cores
 
@@ -22,7 +23,8 @@ for name in sys.argv[1:]:
 def rehearse_elsewhere(*rehearsals: Rehearsal) -> "subprocess.Popen[bytes]":
     """In a new process, which leaves their code in the cache. Whatever it fails at is compiled when it is needed."""
     names = [f"{rehearsal.__module__}:{rehearsal.__name__}" for rehearsal in rehearsals]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "PYTHONSAFEPATH": "1"}
+    paths = os.pathsep.join(map(os.path.abspath, sys.path))
+    environment = os.environ | {"PYTHONPATH": paths, "PYTHONSAFEPATH": "1", "NUMBA_CACHE_DIR": cache_home()}
     quiet = subprocess.DEVNULL
     return subprocess.Popen(
         [sys.executable, "-c", _PROGRAM, *names], env=environment, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet

@@ -84,6 +84,17 @@ def test_another_core_compiles_the_later_rehearsals(install):
     assert install[1](program) == "0 1"
 
 
+def test_another_process_fills_the_same_cache_if_its_folder_is_relative(install):
+    program = (
+        "import os; os.environ['NUMBA_CACHE_DIR'] = 'compiled'\n"
+        "from mitd_ros.vision.sums import *\n"
+        "from mitd_ros.vision.simd.rehearsal import rehearse_elsewhere\n"
+        "rehearse_elsewhere(second).wait()\n"
+        "print(plus(1), len(plus.stats.cache_hits))"
+    )
+    assert install[1](program) == "3 1"
+
+
 def test_compiling_leaves_other_numba_code_and_the_collector_as_they_were(install):
     program = (
         f"{PROGRAM}\nimport gc, numba, numpy\n"
