@@ -43,8 +43,8 @@ class LockCode:
                 follow_a_pattern()
             self._ready.set()
         except _NotCachedError:
-            self._compiler = rehearse_elsewhere(follow_a_pattern)
-            with suppress(OSError):
+            with suppress(OSError):  # as when memory is too short for another process
+                self._compiler = rehearse_elsewhere(follow_a_pattern)
                 os.setpriority(os.PRIO_PROCESS, self._compiler.pid, os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS)
             threading.Thread(target=self._load, daemon=True).start()
 
