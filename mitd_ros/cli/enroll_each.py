@@ -25,6 +25,7 @@ from mitd_ros.media.labelme import read_shapes
 from mitd_ros.media.marks import Marked, mark
 from mitd_ros.media.sources import picture_files
 from mitd_ros.names import check_name, some_of
+from mitd_ros.recognition.warm_up import warm_up_kernels
 from mitd_ros.vision.geometry.camera import Camera
 from mitd_ros.vision.simd.workers import cores
 
@@ -97,6 +98,7 @@ def enroll_each(arguments: argparse.Namespace) -> int:
     announce_compiling()
     library, enrolled, unsized = Library(arguments.library), set(), []
     replaced = {target.name: target for target in library.targets()} if arguments.replace else {}
+    warm_up_kernels()  # or each worker would compile them, if the first product is refused
     learner = _Learner(library, arguments, camera, sizes)
     with closing(in_order(learner.attempt, products, min(cores(), _MOST_WORKERS), _load)) as attempts:
         for product in progress(products, "enrolling", "target"):

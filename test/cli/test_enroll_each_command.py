@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from PIL import Image
 from mitd_ros import Library
 from mitd_ros.media.files import read_image, write_image
 from mitd_ros.media.scenes import backdrop, picture
+from mitd_ros.recognition.warm_up import warm_up_kernels
 
 
 def label(path, kind, points, image):
@@ -100,3 +102,13 @@ def test_several_cores_give_the_files_and_the_words_of_one(mitd, monkeypatch):
     assert runs[0] == runs[1]
     assert all(map(outcome.refused, ("damaged.jpg is damaged", "the same name", "twin.json is not a LabelMe file")))
     assert [json.loads(line)["confusable"] for line in outcome.out.splitlines()] == [[], [], [], ["chelsea"]]
+
+
+def test_the_kernels_are_ready_before_workers_start_also_if_the_first_product_is_refused(mitd, monkeypatch):
+    Path("objects/0 damaged.jpg").write_bytes(b"no picture")
+    monkeypatch.setattr("mitd_ros.cli.enroll_each.cores", lambda: 2)
+    ready, fork = [], os.fork
+    monkeypatch.setattr(os, "fork", lambda: ready.append(warm_up_kernels.cache_info().currsize) or fork())
+    warm_up_kernels.cache_clear()
+    assert mitd("enroll", "--each", "objects").refused("0 damaged.jpg is damaged")
+    assert ready == [1, 1]
