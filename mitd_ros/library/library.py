@@ -136,7 +136,7 @@ class Library:
                 if draft.choices.get("add") and old != draft.extended:
                     return None
                 self._upkeep.keep(draft.packed, draft.learnt, old)
-            self._take_up()
+            self._upkeep.take_up()
             return self._report(header)
 
     def enroll_mesh(
@@ -223,12 +223,12 @@ class Library:
             old = self._store.find(name)
             self._store.remove(name)
             self._cache.forget([old.digest] if old else [])
-        self._take_up()
+        self._upkeep.take_up()
 
     def rename(self, name: str, new_name: str, *, replace: bool = False) -> None:
         """A new name that exists is refused, unless `replace` gives that target up."""
         moving.rename(self._store, self._cache, name, new_name, replace=replace)
-        self._take_up()
+        self._upkeep.take_up()
 
     def export_targets(
         self, archive: str | Path, names: Iterable[str] | None = None, *, overwrite: bool = False
@@ -255,12 +255,8 @@ class Library:
         imported = moving.import_targets(
             self._store, self._cache, paths, replace=replace, keep=keep, progress=stage(progress)
         )
-        self._take_up()
-        return imported
-
-    def _take_up(self) -> None:
-        """Show a change to this process's detectors, if it has any."""
         self._upkeep.take_up()
+        return imported
 
     def _enroll_mesh(
         self, name: str, make: Callable[[], Mesh], replace: bool, progress: Progress | None = None

@@ -16,7 +16,7 @@ Read = Callable[[], tuple[ObjectModel, int] | None]
 
 
 class _Kept:
-    """A model that nobody else has seen yet."""
+    """A model with its size. It is read here, so that the references that it has then are known to be its own."""
 
     def __init__(self, read: Read) -> None:
         self.model: Any
@@ -28,7 +28,8 @@ class _Kept:
         return self._references() != self._own
 
     def _references(self) -> int:
-        """Counted in one step, so that no thread can trade one for another meanwhile."""
+        """To all that leads to the model. They are counted in one call, which holds the GIL, so that no thread can
+        trade one for another meanwhile. Weak references are not counted, so only the shelf may follow one."""
         return sum(map(sys.getrefcount, (self.model, self.model.patches, *self.model.patches))) if self.model else 0
 
 
@@ -59,7 +60,7 @@ class Shelf:
             return self._alive.setdefault(digest, model)
 
     def load(self, digest: str, read: Read) -> ObjectModel | None:
-        """The same for one that is to be kept here."""
+        """Read one and keep it here. Gives an earlier model if that is still about."""
         if (kept := _Kept(read)).model is None:
             return None
         with self._lock:
