@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mitd_ros.cli.console import BAD_INPUT, announce_compiling, counted, progress, say, tell
+from mitd_ros.cli.forking import in_order
 from mitd_ros.cli.guessed_cameras import common_exif_camera, with_guessed_camera
 from mitd_ros.cli.labels import labels_in, warn_of_leftovers
-from mitd_ros.cli.workers import in_order
 from mitd_ros.enrollment.report import EnrollmentReport
 from mitd_ros.enrollment.solids.photos.photo_set import MIN_VIEWS
 from mitd_ros.enrollment.views import NewViews
@@ -25,8 +25,9 @@ from mitd_ros.media.labelme import read_shapes
 from mitd_ros.media.marks import Marked, mark
 from mitd_ros.media.sources import picture_files
 from mitd_ros.names import check_name, some_of
+from mitd_ros.recognition.warm_up import warm_up_kernels
 from mitd_ros.vision.geometry.camera import Camera
-from mitd_ros.vision.simd.rehearsal import cores
+from mitd_ros.vision.simd.workers import cores
 
 if TYPE_CHECKING:
     from mitd_ros.media.size_tables import SizeTable
@@ -97,6 +98,7 @@ def enroll_each(arguments: argparse.Namespace) -> int:
     announce_compiling()
     library, enrolled, unsized = Library(arguments.library), set(), []
     replaced = {target.name: target for target in library.targets()} if arguments.replace else {}
+    warm_up_kernels()  # or each worker would compile them, if the first product is refused
     learner = _Learner(library, arguments, camera, sizes)
     with closing(in_order(learner.attempt, products, min(cores(), _MOST_WORKERS), _load)) as attempts:
         for product in progress(products, "enrolling", "target"):

@@ -6,7 +6,9 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
+from mitd_ros.vision.simd.code_cache import cache_home
 from mitd_ros.vision.simd.jit import event
+from mitd_ros.vision.simd.workers import cores
 
 Rehearsal = Callable[[], object]
 """A module's function that calls some kernels as real work would."""
@@ -21,7 +23,8 @@ for name in sys.argv[1:]:
 def rehearse_elsewhere(*rehearsals: Rehearsal) -> "subprocess.Popen[bytes]":
     """In a new process, which leaves their code in the cache. Whatever it fails at is compiled when it is needed."""
     names = [f"{rehearsal.__module__}:{rehearsal.__name__}" for rehearsal in rehearsals]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "PYTHONSAFEPATH": "1"}
+    paths = os.pathsep.join(map(os.path.abspath, sys.path))
+    environment = os.environ | {"PYTHONPATH": paths, "PYTHONSAFEPATH": "1", "NUMBA_CACHE_DIR": cache_home()}
     quiet = subprocess.DEVNULL
     return subprocess.Popen(
         [sys.executable, "-c", _PROGRAM, *names], env=environment, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet
@@ -42,11 +45,6 @@ class _Assistants(event.Listener):
 
     def on_end(self, _: object) -> None:
         """Numba requires it."""
-
-
-def cores() -> int:
-    """That this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def rehearse(*rehearsals: Rehearsal) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import mitd_ros
-from mitd_ros.vision.simd.rehearsal import cores
+from mitd_ros.vision.simd.workers import cores
 
 KERNELS = """
 from mitd_ros.vision.constant import FACTOR
@@ -82,6 +82,17 @@ def test_another_core_compiles_the_later_rehearsals(install):
         "print(len(times.stats.cache_hits), len(plus.stats.cache_hits))"
     )
     assert install[1](program) == "0 1"
+
+
+def test_another_process_fills_the_same_cache_if_its_folder_is_relative(install):
+    program = (
+        "import os; os.environ['NUMBA_CACHE_DIR'] = 'compiled'\n"
+        "from mitd_ros.vision.sums import *\n"
+        "from mitd_ros.vision.simd.rehearsal import rehearse_elsewhere\n"
+        "rehearse_elsewhere(second).wait()\n"
+        "print(plus(1), len(plus.stats.cache_hits))"
+    )
+    assert install[1](program) == "3 1"
 
 
 def test_compiling_leaves_other_numba_code_and_the_collector_as_they_were(install):
