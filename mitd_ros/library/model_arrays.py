@@ -10,7 +10,7 @@ from mitd_ros.recognition.model import Accuracy, Body, Keyframe, Margins, Object
 from mitd_ros.vision.features.sift import Features
 from mitd_ros.vision.image.pyramid import Pyramid
 
-MODEL_VERSION = 103
+MODEL_VERSION = 6
 """Raise it whenever the same views would give other arrays."""
 _NONE = np.empty(0)
 

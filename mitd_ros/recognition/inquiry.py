@@ -13,10 +13,10 @@ from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.detection import Detection
 from mitd_ros.recognition.explanation import Attempt, Explanation, Stage
 from mitd_ros.recognition.frame import SMALLEST, UndistortedFrame
+from mitd_ros.recognition.hypothesis_queue import schedule_for
 from mitd_ros.recognition.instance import Instance
 from mitd_ros.recognition.model import ObjectModel, Patch
 from mitd_ros.recognition.objections import objections
-from mitd_ros.recognition.queue import schedule_for
 from mitd_ros.recognition.search import budget_for
 from mitd_ros.recognition.suppression import suppress
 from mitd_ros.recognition.tiles import tiles_of

@@ -23,6 +23,7 @@ from mitd_ros.vision.retrieval.inverted_file import InvertedFile
 from mitd_ros.vision.simd.workers import ALONE, Workers, shares
 
 _GLANCE = 8  # one in so many keypoints of the first tile is matched before the others
+_LEAST_LEFT = 0.25  # of the budget for failures, which shrinks with the share of the frame that is explained
 _PARTS = 2  # for each further thread, into which the others are cut
 
 
@@ -112,7 +113,8 @@ class Search:
             matched = matched.take(verification.is_open(matched.affine_frames[:, 0]))
         hypotheses = hypothesise(*_Matched.join([bold, matched]), index.entries.postings, workers)
         watch.lap("match")
-        unexplained = verification.is_open(first.places).mean() if len(first.points) else 1.0
+        is_whole = len(first.points) and tiles[0] == tiles_of(*frame.shape)[0]
+        unexplained = max(verification.is_open(first.places).mean(), _LEAST_LEFT) if is_whole else 1.0
         candidates = verification.finish(hypotheses, budget_for(settings, catalogue, tiles, unexplained), workers)
         watch.lap("verify")
         return candidates

@@ -12,9 +12,9 @@ from mitd_ros.recognition.alignment import Alignment
 from mitd_ros.recognition.candidate import Candidate, check_presence
 from mitd_ros.recognition.catalogue import Catalogue
 from mitd_ros.recognition.frame import UndistortedFrame
+from mitd_ros.recognition.hypothesis_queue import WELL_ALIGNED, Queue, Tried, schedule_for
 from mitd_ros.recognition.identification import identify
 from mitd_ros.recognition.model import ObjectModel
-from mitd_ros.recognition.queue import WELL_ALIGNED, Queue, Tried, schedule_for
 from mitd_ros.recognition.second_look import Miss, nearest_miss, second_look
 from mitd_ros.recognition.suppression import refutation
 from mitd_ros.recognition.verifier import SEARCHED, Verifier
@@ -28,7 +28,8 @@ _SOLID = 0.4  # of that for a solid, whose many keyframes give many hypotheses b
 _QUEUE = 20  # hypotheses that are looked at, per failure allowed
 _REPEAT = 0.5  # the overlap from which a find of the same object counts as a failure
 _BETTER_POSE = 0.02  # of agreement
-_GLANCED_INLIERS, _UNGLANCED = 10, 4  # that a glance has to give; all features would give at least so many times more
+_GLANCED_INLIERS = 10  # that a glance has to give
+_UNGLANCED = 4  # times as many come from all features, for which the tests of identity are fitted
 
 
 class Budget(NamedTuple):
@@ -76,6 +77,8 @@ class Verification:
             return
         queue = self._queue(hypotheses.take(is_sure), ALONE)
         while (tried := queue.pop(0)) and tried.alignment and tried.alignment.descent.agreement > WELL_ALIGNED:
+            if not check_presence(tried.alignment, self._verifier, SEARCHED, tried.start.inliers).is_accepted:
+                break
             self._judge(tried._replace(start=tried.start._replace(inliers=_UNGLANCED * tried.start.inliers)), queue)
 
     def is_open(self, points: np.ndarray) -> np.ndarray:
