@@ -30,6 +30,10 @@ _TURN_WINDOW = _window(_TURN_GRID, 1.85).astype(np.float32)
 _SHARES = np.maximum(0, 1 - abs((np.arange(_GRID) + 0.5) * 4.4 / _GRID - 0.7 - np.arange(4)[:, None]))
 _POOLING = (_SHARES * _window(_GRID, _GRID / 2)).astype(np.float32)
 """(4, grid): what each gradient of a row or column gives to each of the four spatial bins."""
+_COLUMNS, _PLACES = (
+    np.array([np.flatnonzero(row)[[0, -1]] + (0, 1) for row in table]) for table in (_SHARES, _SHARES.T)
+)
+"""The first and the end of the gradients that each bin takes, and of the bins that each gradient gives to."""
 _PHASES = np.arange(_ANGLES)[:, None] * np.arange(1, _HARMONICS + 1) * 2 * np.pi / _ANGLES
 _WAVES = (np.stack([np.cos(_PHASES), np.sin(_PHASES)], 2) * np.exp(-0.035 * np.arange(1, 7)[:, None] ** 2)).astype("f4")
 
@@ -133,32 +137,42 @@ def orient(space: Pyramid, points: np.ndarray) -> np.ndarray:
 
 
 @step
-def _pool(patch: np.ndarray, row_bins: np.ndarray, bins: np.ndarray) -> None:
-    """Split each gradient between the two nearest of eight directions, and sum over 4x4 overlapping bins."""
+def _split(patch: np.ndarray, row: int, turns: np.ndarray) -> None:
+    """Share each gradient of a row between the two nearest of eight directions."""
+    for column in range(_GRID):
+        x, y = _gradient(patch, _GRID, row, column)
+        right, down, left, up = maximum(x, 0), maximum(y, 0), maximum(0 - x, 0), maximum(0 - y, 0)
+        a, b, c, d = minimum(right, down), minimum(left, down), minimum(left, up), minimum(right, up)
+        diagonal, at = a + b + c + d, column * 8 * WIDTH
+        store(turns, at, maximum(right - diagonal, 0))
+        store(turns, at + WIDTH, a * 1.414)
+        store(turns, at + 2 * WIDTH, maximum(down - diagonal, 0))
+        store(turns, at + 3 * WIDTH, b * 1.414)
+        store(turns, at + 4 * WIDTH, maximum(left - diagonal, 0))
+        store(turns, at + 5 * WIDTH, c * 1.414)
+        store(turns, at + 6 * WIDTH, maximum(up - diagonal, 0))
+        store(turns, at + 7 * WIDTH, d * 1.414)
+
+
+@step
+def _pool(patch: np.ndarray, turns: np.ndarray, bins: np.ndarray) -> None:
+    """Sum the gradients' directions over 4x4 overlapping bins, four directions at a time."""
     for index in range(128):
         store(bins, index * WIDTH, 0)
     for row in range(_GRID):
-        for index in range(32):
-            store(row_bins, index * WIDTH, 0)
-        for column in range(_GRID):
-            x, y = _gradient(patch, _GRID, row, column)
-            left, up = 0 - x, 0 - y
-            wide, tall = maximum(x, left), maximum(y, up)
-            axes = (x - tall, y - wide, left - tall, up - wide)
-            diagonals = (minimum(x, y), minimum(left, y), minimum(left, up), minimum(x, up))
-            for place in range(4):
-                share = _POOLING[place, column]
-                for turn in range(4 if share > 0 else 0):
-                    at = (place * 8 + 2 * turn) * WIDTH
-                    store(row_bins, at, load(row_bins, at) + maximum(axes[turn], 0) * share)
-                    store(
-                        row_bins, at + WIDTH, load(row_bins, at + WIDTH) + maximum(diagonals[turn], 0) * (share * 1.414)
-                    )
-        for place in range(4):
-            share = _POOLING[place, row]
-            for index in range(32 if share > 0 else 0):
-                at = (place * 32 + index) * WIDTH
-                store(bins, at, load(bins, at) + load(row_bins, index * WIDTH) * share)
+        _split(patch, row, turns)
+        for part in range(8):
+            a = b = c = d = spread(0)
+            for column in range(_COLUMNS[part >> 1, 0], _COLUMNS[part >> 1, 1]):
+                at, share = (column * 8 + (part & 1) * 4) * WIDTH, _POOLING[part >> 1, np.uint64(column)]
+                a, b = a + load(turns, at) * share, b + load(turns, at + WIDTH) * share
+                c, d = c + load(turns, at + 2 * WIDTH) * share, d + load(turns, at + 3 * WIDTH) * share
+            for place in range(_PLACES[row, 0], _PLACES[row, 1]):
+                at, share = (place * 32 + part * 4) * WIDTH, _POOLING[np.uint64(place), row]
+                store(bins, at, load(bins, at) + a * share)
+                store(bins, at + WIDTH, load(bins, at + WIDTH) + b * share)
+                store(bins, at + 2 * WIDTH, load(bins, at + 2 * WIDTH) + c * share)
+                store(bins, at + 3 * WIDTH, load(bins, at + 3 * WIDTH) + d * share)
 
 
 @step
@@ -203,13 +217,13 @@ def _describe(
     out: np.ndarray,
 ) -> None:
     """`out` has a column for each keypoint."""
-    batch, row_bins, bins, patch = room[:4], room[4:36], room[36:165], room[165:]
+    batch, bins, turns, patch = room[:4], room[4:133], room[133 : 133 + 8 * _GRID], room[133 + 8 * _GRID :]
     store(bins, 128 * WIDTH, 1)
     first = 0
     while first < len(points):
         count = _next_batch(points, axes, first, batch)
         _cut(pixels, levels[np.int64(points[first, LEVEL])], batch, _GRID, _SPACING, patch)
-        _pool(patch, row_bins, bins)
+        _pool(patch, turns, bins)
         _take_roots(bins)
         _project(bins, projection, patch)
         for index in range(len(projection)):
@@ -223,5 +237,5 @@ def describe(space: Pyramid, points: np.ndarray, axes: np.ndarray, projection: n
     `projection` is (d, 129): a matrix and a shift, with d at most 128.
     """
     columns = np.empty((len(projection), len(points) + WIDTH), np.int8)
-    _describe(*space, points, axes, projection, aligned_rows(165 + (_GRID + 1) * (_GRID + 4)), columns)
+    _describe(*space, points, axes, projection, aligned_rows(133 + 8 * _GRID + (_GRID + 1) * (_GRID + 4)), columns)
     return cv2.transpose(columns)[: len(points)]
