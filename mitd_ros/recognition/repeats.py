@@ -1,5 +1,7 @@
 """Prints that fit a shifted or turned copy of themselves: a chessboard, a keypad, a facade."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from mitd_ros.recognition.aligning import placement_of, realign
@@ -56,9 +58,13 @@ def find_repeats(patch: Patch, features: Features) -> tuple[Repeat, ...]:
         best = sorted((one for one in found if one.agreement > _LEAST_AGREEMENT), key=lambda one: -one.agreement)
         warps = [warp for one in best[:_MOST_KEPT] for warp in (one.warp, np.linalg.inv(one.warp))]
         try_each(sorted((a @ b for a in (np.eye(3), *warps) for b in warps), key=_share, reverse=True), _MOST_COMPOSED)
-    return tuple(
-        sorted((one for one in found if one.agreement > _LEAST_AGREEMENT), key=lambda one: -one.agreement)[:_MOST_KEPT]
-    )
+    best = sorted((one for one in found if one.agreement > _LEAST_AGREEMENT), key=lambda one: -one.agreement)
+    return tuple(best[:_MOST_KEPT] + ([] if _sideways(best[:_MOST_KEPT]) else _sideways(best)))
+
+
+def _sideways(repeats: Iterable[Repeat]) -> list[Repeat]:
+    """The first that turns a flat print by about a quarter, if any does."""
+    return [one for one in repeats if abs(one.warp[0, 1]) > abs(one.warp[0, 0])][:1]
 
 
 def _is_partly_seen(alignment: Alignment) -> bool:
@@ -95,10 +101,9 @@ def _better_tilt(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignme
     return best, others
 
 
-def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignment, tuple[np.ndarray, ...]]:
-    """Climb from one period to the next while that fits better. Also gives the places that tie with the last."""
+def _climb(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignment, list[Alignment]]:
+    """From one period to the next while that fits better. Also gives the last one's neighbours."""
     passed: list[Alignment] = []
-    alignment, untilted = _better_tilt(alignment, frame)
     for _ in range(_MOST_MOVES):
         least = alignment.descent.agreement - (_SLACK if alignment.pose is None else _SOLID_SLACK)
         moves = [repeat.warp for repeat in alignment.patch.repeats if repeat.agreement > least]
@@ -109,6 +114,20 @@ def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignmen
         if best is None or best.merit < alignment.merit + _TIE / 3 or (best.pose is not None and ties(best, alignment)):
             break
         alignment, passed = best, [alignment]
+    return alignment, others
+
+
+def best_repeat(alignment: Alignment, frame: UndistortedFrame) -> tuple[Alignment, tuple[np.ndarray, ...]]:
+    """The place that fits best, and the moves to those that tie with it.
+
+    A grid that lies sideways on itself may fit worse after the turn back, and better only some periods further.
+    """
+    alignment, untilted = _better_tilt(alignment, frame)
+    alignment, others = _climb(alignment, frame)
+    if alignment.pose is None and alignment.descent.agreement < _UNIQUE:
+        for turned in _moved(alignment, frame, [one.warp for one in _sideways(alignment.patch.repeats)]):
+            if (climbed := _climb(turned, frame))[0].merit > alignment.merit + _TIE:
+                alignment, others = climbed
     tied = [other for other in others if other is not alignment and ties(alignment, other)]
     tied += [other for other in untilted if other.merit > alignment.merit - _TIE]
     return alignment, tuple(np.linalg.solve(placement_of(alignment), placement_of(other)) for other in tied)

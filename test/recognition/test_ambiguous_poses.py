@@ -14,7 +14,7 @@ def board(rows, columns):
     return np.kron(np.indices((rows, columns)).sum(0) % 2 * 255, np.ones((50, 50))).astype(np.uint8)
 
 
-@pytest.mark.parametrize(("size", "roll"), [(170, 0), (260, 100), (380, -25)])
+@pytest.mark.parametrize(("size", "roll"), [(170, 0), (260, 100), (380, -25), (130, 200), (220, 0), (380, 200)])
 def test_a_chessboard_is_placed_on_the_right_squares(tmp_path, size, roll):
     library = Library(tmp_path)
     assert "repeats" in library.enroll("board", [board(6, 9)], width=0.18).reason
