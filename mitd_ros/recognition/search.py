@@ -93,7 +93,7 @@ class Search:
             matched = _Matched.of(first.take(is_bold), index, watch)
             hypotheses = hypothesise(*matched, index.entries.postings)
             watch.lap("match")
-            verification.glance(hypotheses)
+            verification.glance(hypotheses, budget_for(settings, catalogue, tiles))
             watch.lap("verify")
             return matched
 

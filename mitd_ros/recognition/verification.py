@@ -69,17 +69,16 @@ class Verification:
         )
         self._judged, self._found = list(held), [candidate.alignment for candidate in held]
         self._settled = self._found.copy()  # whose pixels are not tried again
-        self._absent, self._misses = list[Candidate](), list[Miss]()
+        self._absent, self._misses, self._spent = list[Candidate](), list[Miss](), 0.0
 
-    def glance(self, hypotheses: Hypotheses) -> None:
+    def glance(self, hypotheses: Hypotheses, budget: Budget) -> None:
         """Judge those of a few features, for as long as they are beyond doubt. The rest can wait for all features."""
-        if not (is_sure := hypotheses.inliers >= _GLANCED_INLIERS).any():
+        if not (is_strong := hypotheses.inliers >= _GLANCED_INLIERS).any():
             return
-        queue = self._queue(hypotheses.take(is_sure), ALONE)
-        while (tried := queue.pop(0)) and tried.alignment and tried.alignment.descent.agreement > WELL_ALIGNED:
-            if not check_presence(tried.alignment, self._verifier, SEARCHED, tried.start.inliers).is_accepted:
-                break
-            self._judge(tried._replace(start=tried.start._replace(inliers=_UNGLANCED * tried.start.inliers)), queue)
+        queue = self._queue(hypotheses.take(is_strong), ALONE)
+        while self._left(budget) > 0 and (tried := queue.pop(0)) and self._is_beyond_doubt(tried):
+            start = tried.start._replace(inliers=_UNGLANCED * tried.start.inliers)
+            self._spent += self._judge(tried._replace(start=start), queue)
 
     def is_open(self, points: np.ndarray) -> np.ndarray:
         """Which frame points lie on no pixels that a new find has explained. Any thread may ask."""
@@ -90,14 +89,21 @@ class Verification:
 
     def finish(self, hypotheses: Hypotheses, budget: Budget, workers: Workers = ALONE) -> list[Candidate]:
         """All new candidates, once the hypotheses that show nothing have used up the budget."""
-        queue, spent = self._queue(hypotheses.take(slice(math.ceil(_QUEUE * budget.failures))), workers), 0.0
-        while (left := (budget.failures + budget.until_a_find * (not self._found)) * _FAILURE - spent) > 0:
-            if not (tried := queue.pop(int(left) // (2 * _FAILURE))):
-                break
-            spent += self._judge(tried, queue)
+        queue = self._queue(hypotheses.take(slice(math.ceil(_QUEUE * budget.failures))), workers)
+        while (left := self._left(budget)) > 0 and (tried := queue.pop(int(left) // (2 * _FAILURE))):
+            self._spent += self._judge(tried, queue)
         if len(self._found) == self._held:
             self._look_again(queue)
         return [_upheld(candidate, self._judged) for candidate in self._judged[self._held :]] + self._absent
+
+    def _left(self, budget: Budget) -> float:
+        """In cells."""
+        return (budget.failures + budget.until_a_find * (not self._found)) * _FAILURE - self._spent
+
+    def _is_beyond_doubt(self, tried: Tried) -> bool:
+        if tried.alignment is None or tried.alignment.descent.agreement <= WELL_ALIGNED:
+            return False
+        return check_presence(tried.alignment, self._verifier, SEARCHED, tried.start.inliers).is_accepted
 
     def _queue(self, hypotheses: Hypotheses, workers: Workers) -> Queue:
         queue = Queue(self._catalogue, hypotheses, self._frame, self._only, workers)
