@@ -24,7 +24,7 @@ from mitd_ros.vision.simd.workers import ALONE, Workers
 
 _FAILURE = 100  # cells that a failed hypothesis counts for at least
 _DEAREST = 900  # and at most, so that a building's other planes and views get their turn
-_SOLID = 0.4  # of that for a solid, whose many keyframes give many hypotheses before the right one
+_SOLID = 0.6  # of that for a solid, whose many keyframes give many hypotheses before the right one
 _QUEUE = 20  # hypotheses that are looked at, per failure allowed
 _REPEAT = 0.5  # the overlap from which a find of the same object counts as a failure
 _BETTER_POSE = 0.02  # of agreement
