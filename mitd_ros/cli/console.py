@@ -72,7 +72,9 @@ def announce_compiling() -> None:
         def on_start(self, _: object) -> None:
             if not self.is_told:
                 self.is_told = True
-                tell("compiling for this machine; this takes some seconds, once, and later runs skip it")
+                tell(
+                    "compiling the parts that are new on this machine; this takes some seconds, and later runs skip it"
+                )
 
         def on_end(self, _: object) -> None:
             """Numba requires it."""

@@ -2,6 +2,7 @@
 
 import gc
 import multiprocessing
+import os
 import pickle
 import signal
 import traceback
@@ -19,6 +20,7 @@ from mitd_ros.errors import MitdError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _LEAD = 4  # items a worker by which the work may run ahead of a slow one
+_ORDER = 4  # bytes
 _HEAP = 30 << 20  # bytes
 
 
@@ -39,7 +41,7 @@ def in_order(
         for turn in range(1, len(items)):
             try:
                 while waiting < len(items) and _has_room(loads[turn : waiting + 1], len(answers)):
-                    orders.send(waiting)
+                    os.write(orders.fileno(), waiting.to_bytes(_ORDER, "big"))
                     waiting += 1
                     loads += map(load, items[waiting : waiting + 1])
                 while turn not in done:
@@ -60,11 +62,13 @@ def _has_room(loads: Sequence[float], workers: int) -> bool:
 def _forked(work: Callable[[int], Any], count: int) -> Iterator[tuple[Connection, list[Connection]]]:
     """One pipe for the numbers of items, which the first free worker takes, and one from each worker."""
     context = multiprocessing.get_context("fork")
-    (taken, orders), lock, answers = context.Pipe(duplex=False), context.Lock(), list[Connection]()
+    (taken, orders), answers = context.Pipe(duplex=False), list[Connection]()
 
     def take() -> int:
-        with lock:
-            return taken.recv()
+        """So short a read is atomic. A lock would stay held if its worker were killed."""
+        if not (order := os.read(taken.fileno(), _ORDER)):
+            raise EOFError
+        return int.from_bytes(order, "big")
 
     with taken, orders, ExitStack() as stack:
         stack.callback(cv2.setNumThreads, cv2.getNumThreads())

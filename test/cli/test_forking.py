@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from mitd_ros.cli.forking import in_order
+from mitd_ros.cli.forking import _forked, in_order
 from mitd_ros.errors import MitdError
 
 
@@ -64,3 +64,14 @@ def test_workers_leave_interrupts_to_the_command_which_ends_them_at_once():
     results = in_order(work, range(5), 2, light)
     assert [next(results), next(results)] == [0, 1]
     results.close()
+
+
+def test_the_other_workers_go_on_if_one_is_killed_while_it_waits_for_an_order():
+    with _forked(abs, 3) as (orders, answers):
+        time.sleep(0.2)
+        first, second, _ = sorted(multiprocessing.active_children(), key=lambda process: process.pid)[-3:]
+        for process in (first, second):
+            process.kill()
+            process.join()
+        os.write(orders.fileno(), (7).to_bytes(4, "big"))
+        assert answers[2].poll(30) and answers[2].recv() == (7, (7, ""))
