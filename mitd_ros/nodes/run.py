@@ -13,6 +13,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn, TypeVar
 
@@ -41,7 +42,7 @@ def run(name: str) -> NoReturn:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     worker = threading.Thread(target=lambda: statuses.put(_main(name)), daemon=True)
     worker.start()
-    status = statuses.get()
+    status = _first(statuses)
     rclpy.try_shutdown()
     worker.join(_GRACE)
     # Fast DDS leaves its shared memory behind unless every handle is freed, and destroy_node misses some.
@@ -49,6 +50,13 @@ def run(name: str) -> NoReturn:
     gc.collect()
     sys.stdout.flush()
     os._exit(status)  # a thread may still be inside the compiler, which the interpreter's own exit would pull away
+
+
+def _first(statuses: "queue.SimpleQueue[int]") -> int:
+    """Python runs a handler only when this thread wakes, and a signal that another thread receives does not wake it."""
+    while True:
+        with suppress(queue.Empty):
+            return statuses.get(timeout=0.1)
 
 
 def spin(node: Node) -> int:

@@ -1,5 +1,6 @@
 """The lifecycle, parameters, signals and several cameras."""
 
+import ctypes
 import os
 import re
 import signal
@@ -166,3 +167,11 @@ def test_two_cameras_share_a_library_and_not_their_frames(rig):
             camera.find(FRAME)
             camera.stream(FRAME, lambda: camera.observations[-1].observations[0].tf_frame, "a pose")  # noqa: B023
             assert camera.observations[-1].observations[0].tf_frame == f"{camera.namespace[1:]}/detector/{NAME}"
+
+
+def test_a_signal_that_another_thread_receives_ends_a_node_too(stocked):
+    detector = stocked.start("detector")
+    stocked.wait(lambda: "looking on" in stocked.log("detector"), "the detector")
+    thread = max(int(task.name) for task in Path(f"/proc/{detector.pid}/task").iterdir())
+    assert ctypes.CDLL(None).tgkill(detector.pid, thread, signal.SIGTERM) == 0
+    assert detector.wait(30) == 0
