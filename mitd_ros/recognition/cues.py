@@ -28,6 +28,7 @@ _OTHER_GROUND = (0.8, 1.6)  # the same, where nothing but colour tells cover and
 _MARK = (-0.27, -0.17)  # less the matched share of the area: from what a hidden target shows to what a logo covers
 _PRINT_ZNCC = (0.9, 0.96)
 _MIRRORED = (1.15, 1.7)  # gains; less refuses symmetric facades
+_LEGIBLE = (30, 50)  # blocks of detail; with fewer, one character of a short word is a blur
 _UNDECIDED = (0.8, 0.95)  # preferences
 _CONTRADICTED = (1.3, 1.6)  # preferences; cover gives about 1
 _NO_CONTEST = 1.5  # beyond this a ratio says nothing new
@@ -136,7 +137,7 @@ def _solid_cues(comparison: Comparison) -> Evidence:
     return {} if alignment.pose is None else {"solid_support": math.log(max(support, 0.01))}
 
 
-def _rival_cues(contests: Collection[Contest]) -> Evidence:
+def _rival_cues(contests: Collection[Contest], detail: float) -> Evidence:
     """Each against the enrolled look-alike that does best by it. All are 0 without any."""
 
     def most(values: list[float]) -> float:
@@ -144,6 +145,7 @@ def _rival_cues(contests: Collection[Contest]) -> Evidence:
 
     return {
         "has_rival": float(bool(contests)),
+        "illegible": bool(contests) * (1 - ramp(detail, *_LEGIBLE)),
         "rival_preference": most([contest.preference for contest in contests]),
         "undecided": ramp(max((contest.preference for contest in contests), default=0), *_UNDECIDED),
         "contradicted": ramp(max((contest.preference for contest in contests), default=0), *_CONTRADICTED),
@@ -154,7 +156,12 @@ def _rival_cues(contests: Collection[Contest]) -> Evidence:
 
 def identity_cues(comparison: Comparison, contests: Collection[Contest]) -> Evidence:
     """Whether a print that is there is this one, against its look-alikes."""
-    return _print_cues(comparison) | _solid_cues(comparison) | _colour_cues(comparison) | _rival_cues(contests)
+    return (
+        _print_cues(comparison)
+        | _solid_cues(comparison)
+        | _colour_cues(comparison)
+        | _rival_cues(contests, comparison.structure.detail)
+    )
 
 
 def mirror_cues(gain: float) -> Evidence:

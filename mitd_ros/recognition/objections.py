@@ -43,6 +43,7 @@ SYMPTOMS: dict[str, tuple[float, str]] = {
     ),
     "contradicted": (0, "where it differs from its look-alike, the frame shows the other"),
     "undecided": (0, "nothing in view tells it from its look-alike"),
+    "illegible": (0, "it is too small to be told from its look-alike"),
     "distinctive_residual": (0, "the part that sets it apart from its look-alike does not match"),
     "distinctive_overprint": (0, "other print stands in the part that sets it apart from its look-alike"),
 }

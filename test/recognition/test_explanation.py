@@ -55,11 +55,11 @@ def test_a_candidate_in_an_unrelated_frame_is_put_down_to_chance(shelf):
 
 
 def test_alignment_gives_up_on_a_scrap_of_the_target(shelf):
-    frame, (whole, (placement,)) = backdrop("gravel"), scene(("astronaut", {"size": 440}))
-    frame[80:180, 250:350] = whole[80:180, 250:350]
+    whole = scene(("astronaut", {"size": 440}))[0]
+    frame = np.full_like(whole, 120)  # plain, so that the matches are the scrap's own and not those of chance
+    frame[80:170, 250:340] = whole[80:170, 250:340]
     best = explained(shelf, "astronaut", frame).attempts[0]
-    assert best.stage is Stage.NOT_ALIGNED and best.inliers > 4 and best.score is None
-    assert np.abs(best.corners - placement.corners).max() < 150  # the scrap's own matches, not those of chance
+    assert best.stage is Stage.NOT_ALIGNED and best.inliers > 8 and best.score is None
 
 
 def test_other_colours_are_named_and_mapped(shelf):
