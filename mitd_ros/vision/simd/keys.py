@@ -10,10 +10,12 @@ from numba import types
 from numba.extending import intrinsic
 
 from mitd_ros.vision.simd.lanes import INTS, WIDTH
-from mitd_ros.vision.simd.vectors import Code, Vector, typed
+from mitd_ros.vision.simd.vectors import Code, Vector, chooser, load_and_store, typed
 
 PLACE_BITS = 17
 KEYS = Vector("keys", types.int32, INTS)
+load_keys, store_keys = load_and_store(KEYS)
+earlier, later = chooser(KEYS, "<"), chooser(KEYS, ">")
 
 
 def _keys(code: Code, place: int) -> Any:
@@ -35,29 +37,6 @@ def keyed(_: Any, terms: Any, index: Any, upper: Any, constant: Any, first: Any)
         return build.or_(build.and_(total, INTS([-1 << PLACE_BITS] * WIDTH)), places)
 
     return typed(KEYS, (terms, index, upper, constant, first), emit)
-
-
-@intrinsic
-def load_keys(_: Any, array: Any, index: Any) -> Any:
-    return typed(KEYS, (array, index), lambda code: code.ir.load(code.address(0, INTS), align=1))
-
-
-@intrinsic
-def store_keys(_: Any, array: Any, index: Any, keys: Any) -> Any:
-    def emit(code: Code) -> None:
-        code.ir.store(_keys(code, 2), code.address(0, INTS), align=1)
-
-    return typed(types.void, (array, index, keys), emit)
-
-
-@intrinsic
-def earlier(_: Any, a: Any, b: Any) -> Any:
-    return typed(KEYS, (a, b), lambda code: code.either("<", _keys(code, 0), _keys(code, 1)))
-
-
-@intrinsic
-def later(_: Any, a: Any, b: Any) -> Any:
-    return typed(KEYS, (a, b), lambda code: code.either(">", _keys(code, 0), _keys(code, 1)))
 
 
 @intrinsic

@@ -11,31 +11,19 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from mitd_ros.vision.simd.vectors import Code, Vector, define_operator, typed
+from mitd_ros.vision.simd.vectors import Code, Vector, chooser, define_operator, load_and_store, typed
 
 SHORTS = 32
 _VECTOR, _WIDE = ir.VectorType(ir.IntType(16), SHORTS), ir.VectorType(ir.IntType(32), SHORTS)
 _SHORTS = Vector("shorts", types.int16, _VECTOR)
 define_operator(_SHORTS, operator.add, "add")
 define_operator(_SHORTS, operator.sub, "sub")
+load_shorts, store_shorts = load_and_store(_SHORTS)
+smaller, larger = chooser(_SHORTS, "<"), chooser(_SHORTS, ">")
 
 
 def _shorts(code: Code, place: int) -> Any:
     return code.vector(place, _SHORTS)
-
-
-@intrinsic
-def load_shorts(_: Any, array: Any, index: Any) -> Any:
-    """Consecutive elements of an int16 array."""
-    return typed(_SHORTS, (array, index), lambda code: code.ir.load(code.address(0, _VECTOR), align=1))
-
-
-@intrinsic
-def store_shorts(_: Any, array: Any, index: Any, value: Any) -> Any:
-    def emit(code: Code) -> None:
-        code.ir.store(_shorts(code, 2), code.address(0, _VECTOR), align=1)
-
-    return typed(types.void, (array, index, value), emit)
 
 
 @intrinsic
@@ -47,16 +35,6 @@ def scaled(_: Any, value: Any, factor: Any) -> Any:
         return code.ir.trunc(code.ir.lshr(product, _WIDE([16] * SHORTS)), _VECTOR)
 
     return typed(_SHORTS, (value, factor), emit)
-
-
-@intrinsic
-def larger(_: Any, a: Any, b: Any) -> Any:
-    return typed(_SHORTS, (a, b), lambda code: code.either(">", _shorts(code, 0), _shorts(code, 1)))
-
-
-@intrinsic
-def smaller(_: Any, a: Any, b: Any) -> Any:
-    return typed(_SHORTS, (a, b), lambda code: code.either("<", _shorts(code, 0), _shorts(code, 1)))
 
 
 @intrinsic

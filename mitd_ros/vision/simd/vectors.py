@@ -6,7 +6,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 INT = ir.IntType(32)
 
@@ -75,6 +75,30 @@ class Code:
 def typed(result: Any, kinds: tuple[Any, ...], emit: Callable[[Code], Any]) -> Any:
     """What an intrinsic gives Numba: its signature, and what emits it."""
     return result(*kinds), lambda *call: emit(Code(*call))
+
+
+def load_and_store(kind: Vector) -> tuple[Any, Any]:
+    """The functions for consecutive elements of an array that has the vector's own type of element."""
+
+    def load(_: Any, array: Any, index: Any) -> Any:
+        return typed(kind, (array, index), lambda code: code.ir.load(code.address(0, kind.held), align=1))
+
+    def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+        def emit(code: Code) -> None:
+            code.ir.store(code.vector(2, kind), code.address(0, kind.held), align=1)
+
+        return typed(types.void, (array, index, value), emit)
+
+    return intrinsic(load), intrinsic(store)
+
+
+def chooser(kind: Vector, relation: str) -> Any:
+    """The function that gives the lesser ("<") or the greater (">") of two vectors of integers, place by place."""
+
+    def choose(_: Any, a: Any, b: Any) -> Any:
+        return typed(kind, (a, b), lambda code: code.either(relation, code.vector(0, kind), code.vector(1, kind)))
+
+    return intrinsic(choose)
 
 
 def define_operator(kind: Vector, symbol: Any, instruction: str, *flags: str) -> None:
