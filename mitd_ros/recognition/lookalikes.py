@@ -42,8 +42,7 @@ class TemplateAsFrame:
     """A patch's own template, to be searched for other things. Warps lead to its unit coordinates."""
 
     def __init__(self, patch: Patch) -> None:
-        image = patch.template.level(min(1, len(patch.template.levels) - 1))[1:-1, 1:-1]
-        image = np.where(image, image, np.uint8(cv2.mean(image, image)[0]))
+        image = patch.filled_level(min(1, len(patch.template.levels) - 1))
         self._pixels, self._features = gaussian_pyramid(image), Sift().extract(image, _FEATURES)
         self._to_pixels = whole(image.shape)
         self._to_unit = np.linalg.inv(self._to_pixels)

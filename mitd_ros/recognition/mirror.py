@@ -32,10 +32,6 @@ def _support(alignment: Alignment) -> float:
     return alignment.descent.agreement * alignment.similarity.matched_detail
 
 
-def _shape(patch: Patch, size: float) -> tuple[int, int]:
-    return max(round(size / patch.aspect**0.5), 16), max(round(size * patch.aspect**0.5), 16)
-
-
 def _hypotheses(patch: Patch, image: np.ndarray, catalogue: Catalogue, least_inliers: int) -> list[np.ndarray]:
     """The patch's warps, likeliest first."""
     if (index := catalogue.index) is None:
@@ -55,9 +51,8 @@ def _symmetry(patch: Patch, catalogue: Catalogue) -> float:
     """The best support that a patch has on its own mirror image. It is measured when first asked for."""
     known = _symmetries.setdefault(catalogue, WeakKeyDictionary())
     if patch not in known:
-        level = patch.template.level(0)[1:-1, 1:-1]
-        flipped = np.where(level, level, np.uint8(cv2.mean(level, level)[0]))[:, ::-1]
-        image = cv2.resize(flipped, _shape(patch, min(_SIZE, _MOST_ZOOM * level.size**0.5))[::-1])
+        level = patch.filled_level(0)
+        image = cv2.resize(level[:, ::-1], patch.shape_at(min(_SIZE, _MOST_ZOOM * level.size**0.5))[::-1])
         starts = _hypotheses(patch, image, catalogue, _OWN_INLIERS)[:_OWN_TRIES]
         starts += [whole(image.shape) @ np.diag([turn, turn, 1.0]) for turn in (1, -1)]
         known[patch] = max(map(_support, _aligned(patch, image, starts)), default=0.0)
@@ -76,7 +71,7 @@ def _flipped(alignment: Alignment, frame: UndistortedFrame) -> np.ndarray:
     """The frame round the part that matches, seen from the front and in a mirror."""
     span = _AROUND * abs(area(alignment.corners)) ** 0.5
     size = min(_SIZE, span)
-    shape = _shape(alignment.patch, size)
+    shape = alignment.patch.shape_at(size)
     points, matched = alignment.matched_points()
     middle = transform(np.linalg.inv(alignment.warp), (matched @ points / matched.sum())[None])[0]
     flipped = alignment.warp @ shift(*middle) @ np.diag([-_AROUND, _AROUND, 1])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from mitd_ros.vision.image.pyramid import Pyramid
@@ -87,6 +88,15 @@ class Patch:
     repeats: tuple[Repeat, ...] = ()
     keyframe: Keyframe | None = None
     model: "ObjectModel" = field(init=False, repr=False)
+
+    def shape_at(self, size: float, least: int = 16) -> tuple[int, int]:
+        """The rows and columns of a picture of it that has the area of a square of this side."""
+        return max(round(size / self.aspect**0.5), least), max(round(size * self.aspect**0.5), least)
+
+    def filled_level(self, index: int) -> np.ndarray:
+        """A level of its template, without the rim, and with the mean grey where it is not part of the target."""
+        level = self.template.level(index)[1:-1, 1:-1]
+        return np.where(level, level, np.uint8(cv2.mean(level, level)[0]))
 
     @cached_property
     def key_camera(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -72,7 +72,7 @@ def second_look(miss: Miss, frame: UndistortedFrame, catalogue: Catalogue) -> li
     patch, span, index = miss.patch, _span(miss.warp), catalogue.index
     assert index is not None
     size = min(_SIZE, _ENLARGEMENT * span)
-    half = (max(round(size / patch.aspect**0.5 / 2), 8), max(round(size * patch.aspect**0.5 / 2), 8))
+    half = patch.shape_at(size / 2, least=8)
     sources = cv2.perspectiveTransform(pixel_grid(half), miss.warp @ np.linalg.inv(whole(half)))
     image, in_view = frame.sample_grey(sources, span / size, zoom=2)
     to_frame = miss.warp @ np.linalg.inv(whole(image.shape))
